@@ -1,0 +1,158 @@
+// Package trace defines the events through which the engine reports all that it
+// does, and their two written forms: JSON lines and a readable log.
+package trace
+
+// Version is the version of the JSON lines format.
+const Version = 1
+
+// Event is a pointer to one of the event types of this package.
+type Event interface {
+	// Head returns the fields that all events have.
+	Head() *Header
+}
+
+// Header says which event this is and which code it concerns.
+type Header struct {
+	Seq     int    `json:"seq"`
+	Kind    string `json:"kind"`
+	Chunk   string `json:"chunk,omitempty"`
+	Fn      string `json:"fn,omitempty"`
+	FnID    int    `json:"fn_id,omitempty"` // tells apart functions of one name
+	Line    int    `json:"line,omitempty"`
+	Col     int    `json:"col,omitempty"`
+	EndLine int    `json:"end_line,omitempty"`
+	EndCol  int    `json:"end_col,omitempty"` // just past the end
+	AtNS    int64  `json:"at_ns"`             // since the engine started
+}
+
+// Head implements Event.
+func (h *Header) Head() *Header { return h }
+
+// Start is the first line of a trace. It has no sequence number.
+type Start struct {
+	Kind    string            `json:"kind"`
+	Version int               `json:"version"`
+	Target  string            `json:"target"`
+	MaxTier int               `json:"max_tier"`
+	Options map[string]string `json:"options"`
+	Stress  []string          `json:"stress,omitempty"`
+}
+
+// The states of a site's feedback.
+const (
+	Unseen      = "unseen"
+	Monomorphic = "monomorphic"
+	Polymorphic = "polymorphic"
+	Megamorphic = "megamorphic"
+)
+
+// Feedback reports that a site has seen something new.
+type Feedback struct {
+	Header
+	Site int    `json:"site"` // the instruction's index in its function
+	Op   string `json:"op"`
+	From string `json:"from"`
+	To   string `json:"to"`
+	Seen string `json:"seen"` // all that it has seen, in words
+}
+
+// Compile reports new machine code.
+type Compile struct {
+	Header
+	Code    int    `json:"code"`
+	Tier    int    `json:"tier"`
+	Target  string `json:"target"`
+	OSR     bool   `json:"osr"`
+	Trigger string `json:"trigger"` // "calls" or "loop"
+	Count   int    `json:"count"`   // the counter that reached its threshold
+	Size    int    `json:"size"`    // in IR instructions, so alike on every target
+	Guards  int    `json:"guards"`
+	TimeNS  int64  `json:"time_ns"`
+}
+
+// Inline reports one decision of the inliner, before the Compile that it is part of.
+type Inline struct {
+	Header
+	Code       int    `json:"code"`
+	Callee     string `json:"callee"`
+	Inlined    bool   `json:"inlined"`
+	Reason     string `json:"reason"`
+	Depth      int    `json:"depth"`
+	Cost       int    `json:"cost"`
+	BudgetLeft int    `json:"budget_left"`
+}
+
+// OSR reports the first time that a running loop moves into a piece of code.
+type OSR struct {
+	Header
+	Code int `json:"code"`
+	Tier int `json:"tier"`
+}
+
+// Deopt reports that compiled code gave a call back to the interpreter. Its
+// header names the guard's own expression, which may be in an inlined callee.
+type Deopt struct {
+	Header
+	Code     int     `json:"code"`
+	Guard    int     `json:"guard"`
+	Reason   string  `json:"reason"`
+	Action   string  `json:"action"`
+	Expected string  `json:"expected"`
+	Actual   string  `json:"actual"`
+	Frames   []Frame `json:"frames"` // innermost first
+}
+
+// Frame is one Lua call.
+type Frame struct {
+	Fn     string  `json:"fn"`
+	Line   int     `json:"line"`
+	Locals []Local `json:"locals"`
+}
+
+// Local is a variable and a short, address-free rendering of its value.
+type Local struct {
+	Name    string `json:"name"`
+	Value   string `json:"value"`
+	Rebuilt bool   `json:"rebuilt,omitempty"` // compiled code had removed this object
+}
+
+// Invalidate reports that code will not be entered again.
+type Invalidate struct {
+	Header
+	Code  int    `json:"code"`
+	Cause string `json:"cause"`
+}
+
+// Bailout reports a compile that was abandoned.
+type Bailout struct {
+	Header
+	Reason  string        `json:"reason"`
+	Message string        `json:"message"`
+	Callees []CalleeCount `json:"callees"` // most frequent first
+}
+
+// CalleeCount says how often a function had been inlined.
+type CalleeCount struct {
+	Fn    string `json:"fn"`
+	Count int    `json:"count"`
+}
+
+// KindOf returns the name of an event's type, which is its Header.Kind.
+func KindOf(e Event) string {
+	switch e.(type) {
+	case *Feedback:
+		return "feedback"
+	case *Compile:
+		return "compile"
+	case *Inline:
+		return "inline"
+	case *OSR:
+		return "osr"
+	case *Deopt:
+		return "deopt"
+	case *Invalidate:
+		return "invalidate"
+	default:
+		return "bailout"
+	}
+}
