@@ -15,7 +15,15 @@ type Chunk struct {
 	Source    string
 	Protos    []*Proto // in source order; the first is the main function
 	Variables []Captured
+
+	lines syntax.LineMap
 }
+
+// Position returns the line of a source offset and its column in code points, both counted from 1.
+func (c *Chunk) Position(offset int32) (line, col int) { return c.lines.Position(offset) }
+
+// Text returns the source in span.
+func (c *Chunk) Text(span syntax.Span) string { return c.Source[span.Start:span.End] }
 
 // Captured is a local that closures capture. The first is the chunk's _ENV.
 type Captured struct {
@@ -30,6 +38,8 @@ type Proto struct {
 	Name  string // as in its definition: "area", "Point.new", "Point:len", "main"
 	Span  syntax.Span
 
+	LineDefined, LastLine int // both 0 for the main function
+
 	NumParams int
 	IsVararg  bool // then register NumParams holds the pack of extra arguments
 	NumRegs   int
@@ -42,6 +52,8 @@ type Proto struct {
 	Children  []*Proto
 	Upvalues  []UpvalueInfo
 	Locals    []Local // in order of declaration
+
+	origins []origin // in order of pc
 }
 
 // Template describes the tables that one constructor makes.
@@ -64,4 +76,6 @@ type Local struct {
 	Name       string // hidden ones are in parentheses, such as "(for state)"
 	Register   int
 	Start, End int
+	Captured   bool // then the register holds a cell
+	Variable   int  // if Captured, its index in Chunk.Variables
 }
