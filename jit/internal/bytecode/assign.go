@@ -126,19 +126,14 @@ func (f *function) key(e syntax.Expr) operand {
 
 // protect copies o if it is a variable that one of targets changes, as in t[i], i = 1, 2.
 func (f *function) protect(o operand, targets []syntax.Expr) operand {
-	if used, ok := o.expr.(*syntax.Name); ok {
-		for _, e := range targets {
-			if name, ok := e.(*syntax.Name); ok && name.Variable == used.Variable {
-				return f.snapshot(o)
-			}
-		}
+	used, ok := o.expr.(*syntax.Name)
+	if !ok || used.Variable.Captured && !o.waiting {
+		return o
 	}
-	return o
-}
-
-func (f *function) snapshot(o operand) operand {
-	if _, plain := f.plainLocal(o.expr); plain || o.waiting {
-		return f.push(o.expr)
+	for _, e := range targets {
+		if name, ok := e.(*syntax.Name); ok && name.Variable == used.Variable {
+			return f.push(used)
+		}
 	}
 	return o
 }

@@ -27,10 +27,10 @@ func (f *function) unless(condition syntax.Expr) jumps {
 	return out.jumps
 }
 
-// logical evaluates e into the first free register.
+// logical evaluates e into a new temporary.
 func (f *function) logical(e *syntax.Logical) {
 	done := exit{when: e.IsOr, keeps: true}
-	f.compute(f.allButLast(e, &done), f.free)
+	f.push(f.allButLast(e, &done))
 	f.land(done.jumps)
 }
 

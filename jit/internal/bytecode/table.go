@@ -22,7 +22,7 @@ const (
 	objectSpare = 4  // the least room in an empty table that is given a metatable
 )
 
-// table builds a table in the first free register.
+// table builds a table in a new temporary.
 func (f *function) table(e *syntax.Table) {
 	template, items := planTable(e)
 	f.hints.templates[e] = len(f.proto.Templates)

@@ -94,6 +94,9 @@ func (l *lexer) skipBlanks() {
 // numeral takes everything that could belong to a number and only then checks
 // it, so that 3..2 and 1x are mistakes rather than two tokens.
 func (l *lexer) numeral() token {
+	if l.peek(0) == '.' {
+		l.pos++
+	}
 	exponent := byte('e')
 	if l.peek(0) == '0' && lower(l.peek(1)) == 'x' {
 		exponent = 'p'
