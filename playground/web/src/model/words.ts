@@ -1,0 +1,59 @@
+// The sentences in which the page tells of events.
+
+import type { TraceEvent } from "../protocol.gen";
+import type { History } from "./history";
+
+const digits = new Intl.NumberFormat("en");
+const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+export const number = (n: number) => digits.format(n);
+
+export const count = (n: number, noun: string) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export function duration(ns: number) {
+  if (ns < 1e6) return `${rounded.format(ns / 1e3)} µs`;
+  return ns < 1e9 ? `${rounded.format(ns / 1e6)} ms` : `${rounded.format(ns / 1e9)} s`;
+}
+
+export const tierName = (tier: number) => (tier ? `tier ${tier}` : "interpreter");
+
+/** Says what happened, in a line. */
+export function headline(event: TraceEvent, history: History): string {
+  const fn = event.fn ?? "The program";
+  switch (event.kind) {
+    case "feedback":
+      return event.from === "unseen"
+        ? `${fn} ran an operation for the first time`
+        : `${fn} saw something new on line ${event.line}`;
+    case "compile":
+      return `${event.osr ? `A loop in ${fn}` : fn} was compiled to tier ${event.tier}`;
+    case "inline":
+      return `${event.callee} was ${event.inlined ? "" : "not "}inlined into ${fn}`;
+    case "osr":
+      return `A running loop in ${fn} moved into tier ${event.tier} code`;
+    case "deopt": {
+      const owner = history.codes.get(event.code)?.compile;
+      const inlined = owner && owner.fn_id !== event.fn_id;
+      return `A guard failed in ${fn}${inlined ? `, inlined into ${owner.fn}` : ""}`;
+    }
+    case "invalidate":
+      return `The tier ${history.codes.get(event.code)?.compile.tier} code of ${fn} was thrown away`;
+    case "bailout":
+      return `The compiler gave up on ${fn}`;
+  }
+}
+
+/** What each state of a site's feedback means for the compiler. */
+export const feedbackHelp: Record<string, string> = {
+  monomorphic:
+    "So far there is one case here. The optimizer can bet on it, and check the bet with one guard.",
+  polymorphic:
+    "There are now several cases here. Optimized code has to tell them apart, which costs a little.",
+  megamorphic: "There are too many cases here to list. Optimized code will take the general, slow way.",
+};
+
+/** What the code of each tier is like. */
+export const tierHelp: Record<number, string> = {
+  1: "Tier 1 code makes no bets. It handles every type, and goes on recording the ones that it sees.",
+  2: "Tier 2 code bets that the future will be like the past. It handles only the cases seen so far, and a guard checks each bet.",
+};
