@@ -6,12 +6,15 @@
 // number, so no machine address is ever stored where a guest could reach it.
 package target
 
-import "github.com/moonglass/moonglass/jit/ir"
+import (
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/ir"
+)
 
 // FuelAddress is where the fuel that ir.Tick counts down is kept, as an int32.
 // A target may hold it elsewhere while code runs, but whenever Go runs this word
 // is the truth, and Go may change it.
-const FuelAddress = 64
+const FuelAddress = heap.Fuel
 
 // MaxDepth bounds how many compiled frames are ever on the machine stack, and
 // MaxNesting how many calls of Run are.

@@ -1,0 +1,155 @@
+// Weak tables and finalizers: the parts of collection that a program can see.
+
+package heap
+
+import (
+	"slices"
+	"strings"
+)
+
+type weakness uint8
+
+const (
+	weakKeys weakness = 1 << iota
+	weakValues
+)
+
+type weakTable struct {
+	table Ref
+	mode  weakness
+}
+
+func (h *Heap) weaknessOf(meta Ref) (weak weakness) {
+	mode := h.GetField(meta, h.Names[NameMode])
+	if !mode.IsString() {
+		return 0
+	}
+	if strings.Contains(h.Text(mode.Ref()), "k") {
+		weak |= weakKeys
+	}
+	if strings.Contains(h.Text(mode.Ref()), "v") {
+		weak |= weakValues
+	}
+	return weak
+}
+
+// collectable reports whether a weak table lets go of v. Strings count as values, like numbers.
+func collectable(v Value) bool { return v.Tag > TagLongString }
+
+func (h *Heap) dead(v Value) bool { return collectable(v) && !h.Marked(v.Ref()) }
+
+// markAll finishes marking. In a table with weak keys, a value is alive only if
+// its key is, and marking that value may bring more keys to life.
+func (h *Heap) markAll() {
+	h.drain()
+	for progress, backwards := true, false; progress; backwards = !backwards {
+		progress = false
+		for i := 0; i < len(h.weakTables); i++ { // draining finds more of them
+			w := h.weakTables[i]
+			hash := h.U32(w.table + TableHash)
+			if w.mode != weakKeys || hash == 0 {
+				continue
+			}
+			used := h.U32(hash + HashUsed)
+			for j := range used {
+				if backwards { // a chain then takes two rounds, whichever way it runs
+					j = used - 1 - j
+				}
+				entry := h.entryAt(hash, j)
+				if v := h.Load(entry + EntryValue); v.Tag.IsRef() && !h.Marked(v.Ref()) && !h.dead(h.Load(entry+EntryKey)) {
+					h.Mark(v)
+					h.drain()
+					progress = true
+				}
+			}
+		}
+	}
+}
+
+// clearWeak removes the entries whose weak half, of those that which names, is dead.
+func (h *Heap) clearWeak(which weakness) (cleared bool) {
+	// A watched table's writes must be reported, also these.
+	clearSlot := func(s *Shape, key Value, at Ref) {
+		if v := h.Load(at); h.dead(v) {
+			if s.Watch != nil && key.Tag == TagString {
+				h.noteWrite(s.Watch, key.Ref(), v, Nil(), false)
+			}
+			h.Store(at, Nil())
+			cleared = true
+		} else {
+			h.Mark(v)
+		}
+	}
+	for _, w := range h.weakTables {
+		t, s, mode := w.table, h.ShapeOf(w.table), w.mode&which
+		if mode&weakValues != 0 {
+			for i, key := range s.Keys {
+				clearSlot(s, Object(TagString, key), h.Slots(t)+SlotSize*uint32(i))
+			}
+			for i := range int64(h.U32(t + TableLength)) {
+				clearSlot(s, Nil(), h.Element(t, i+1))
+			}
+		}
+		hash := h.U32(t + TableHash)
+		for i := uint32(0); hash != 0 && i < h.U32(hash+HashUsed); i++ {
+			entry := h.entryAt(hash, i)
+			if key := h.Load(entry + EntryKey); mode&weakKeys != 0 && key.Tag != TagCell && h.dead(key) {
+				h.killEntry(entry)
+				cleared = true
+			} else if mode&weakValues != 0 {
+				clearSlot(s, key, entry+EntryValue)
+			}
+		}
+	}
+	return cleared
+}
+
+// noteFinalizer registers an object whose new metatable has __gc.
+func (h *Heap) noteFinalizer(object Value, meta Ref) {
+	if !h.GetField(meta, h.Names[NameMode]).IsNil() {
+		h.hasWeak = true
+	}
+	if h.GetField(meta, h.Names[NameGC]).IsNil() || h.registered[object.Ref()] {
+		return
+	}
+	if h.registered == nil {
+		h.registered = map[Ref]bool{}
+	}
+	h.registered[object.Ref()] = true
+	h.finalizable = append(h.finalizable, object)
+}
+
+func (h *Heap) resurrectFinalizable() {
+	waiting := len(h.pending)
+	h.queueFinalizers(h.dead)
+	for _, v := range h.pending[waiting:] {
+		h.Mark(v)
+	}
+}
+
+// queueFinalizers moves objects to the pending queue, the latest registered first.
+func (h *Heap) queueFinalizers(due func(Value) bool) {
+	for _, v := range slices.Backward(h.finalizable) {
+		if due(v) {
+			h.pending = append(h.pending, v)
+		}
+	}
+	h.finalizable = slices.DeleteFunc(h.finalizable, due)
+}
+
+// FinalizeAll queues every finalizer, as closing the engine must.
+func (h *Heap) FinalizeAll() { h.queueFinalizers(func(Value) bool { return true }) }
+
+// HasPendingFinalizers reports whether NextFinalizable has anything to give.
+func (h *Heap) HasPendingFinalizers() bool { return len(h.pending) > 0 }
+
+// NextFinalizable removes and returns the next object whose __gc is due.
+func (h *Heap) NextFinalizable() Value {
+	v := h.pending[0]
+	h.pending = h.pending[1:]
+	delete(h.registered, v.Ref())
+	return v
+}
+
+// Observable reports whether the program could be waiting for a collection.
+func (h *Heap) Observable() bool { return h.hasWeak || len(h.finalizable) > 0 }
