@@ -8,7 +8,8 @@
 //	regalloc.go  walk the line once, giving out registers (merge.go at joins)
 //	emit.go      and encoding each node on the way
 //	edges.go     add moves where an edge's two ends disagree
-//	link.go      lay out the pieces, and choose the size of each jump
+//	layout.go    put hot code together, and cold code after it
+//	link.go      choose the size of each jump, and write it all out
 //
 // runtime.go has the calling convention and the way in from Go. The code needs
 // nothing newer than SSE4.1.

@@ -165,4 +165,5 @@ func (c *compiler) emitSelect(n *node) {
 	after := c.here()
 	c.move(direct(to), from)
 	c.code[after-1] = byte(c.here() - after)
+	c.mark(noteSkip, n.value)
 }

@@ -24,7 +24,6 @@ type move struct {
 const isConstant location = -1
 
 func (c *compiler) resolveEdges() {
-	c.node = nil
 	for _, to := range c.order {
 		if !c.isJoin(to) {
 			continue

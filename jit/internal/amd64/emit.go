@@ -45,7 +45,7 @@ func (c *compiler) emit(n *node, p *piece) {
 
 // emitTerminator leaves the jump or the return itself to link.
 func (c *compiler) emitTerminator(n *node, p *piece) {
-	p.last, p.value, p.cond = n.op, n.value, n.cond
+	p.last, p.cond = n.op, n.cond
 	for i, succ := range c.f.Blocks[c.block].Succs {
 		p.to[i] = int32(succ)
 	}
@@ -79,7 +79,7 @@ func (c *compiler) emitBinary(n *node, sz size) {
 func (c *compiler) emitInteger(n *node) {
 	imm, isImm := c.immediate(n.y, n.size)
 	// lea adds into a third register, which saves a copy of an operand that lives on.
-	inPlace := c.dies(n.x) || c.values[n.x].reg == noReg
+	inPlace := c.values[n.x].reg == noReg || c.dies(n.x) && !c.free(intRegs).has(c.wish(n.value))
 	switch {
 	case n.scale != 0 || n.op == ir.Add && !inPlace && n.y != inMemory && c.values[n.y].reg != noReg && !c.dies(n.y):
 		x := c.inReg(n.x)
@@ -230,7 +230,9 @@ func (c *compiler) emitLoad(n *node) {
 
 func (c *compiler) emitStore(n *node) {
 	to := c.memory(n)
-	if imm, ok := c.immediate(n.x, n.size); ok {
+	if step, ok := c.immediate(n.y, n.size); ok {
+		c.arithImm(opAdd, n.size, to, step)
+	} else if imm, ok := c.immediate(n.x, n.size); ok {
 		c.storeImm(n.size, to, imm)
 	} else if r := c.inReg(n.x); r.isFloat() {
 		c.move(to, direct(r))

@@ -1,20 +1,14 @@
 package amd64
 
-// Layout.
+// Linking.
 //
-// So far a function is pieces of straight code, one for each block and for each
-// edge that has moves. Hot pieces go first, in block order, so most jumps become
-// falling through and a loop is left with the one that goes back to its head.
-// Then come the cold pieces, the stubs of the checks, and the constants.
+// The pieces are copied out in the order that layout.go chose, with their jumps,
+// and followed by the stubs of the checks and by the constants.
 //
 // A jump takes two bytes if it is near and five or six if not, and each one that
 // grows moves the others' targets. All start short, and grow until all fit.
 
-import (
-	"slices"
-
-	"github.com/moonglass/moonglass/jit/ir"
-)
+import "github.com/moonglass/moonglass/jit/ir"
 
 const (
 	functionAlignment = 64
@@ -28,7 +22,6 @@ type piece struct {
 
 	block ir.BlockID // itself, or where the edge leads
 	last  ir.Op      // the kind of terminator
-	value ir.Value   // the terminator
 	cond  cond       // a Branch goes to to[0] if this holds
 	to    [2]int32   // a conditional jump and a plain one, once laid out
 	long  [2]bool
@@ -52,6 +45,9 @@ func (c *compiler) endPiece(p *piece) {
 func (c *compiler) link() {
 	c.skipEmptyPieces()
 	c.layOut()
+	for _, l := range c.nest.Loops {
+		c.rotate(l)
+	}
 	c.chooseJumps()
 
 	u := &c.unit
@@ -70,107 +66,6 @@ func (c *compiler) link() {
 	}
 	c.writeStubs(fn.frame)
 	c.writePool(fixups, fn.start)
-}
-
-// skipEmptyPieces marks the pieces that only jump, except one of each endless cycle of them.
-func (c *compiler) skipEmptyPieces() {
-	for _, b := range slices.Backward(c.order[1:]) {
-		if p := &c.pieces[b]; p.last == ir.Jump && p.code.from == p.code.to {
-			p.to[0] = c.destination(p.to[0])
-			p.skipped = p.to[0] != int32(b)
-		}
-	}
-}
-
-func (c *compiler) destination(index int32) int32 {
-	for index != nowhere && c.pieces[index].skipped {
-		index = c.pieces[index].to[0]
-	}
-	return index
-}
-
-func (c *compiler) layOut() {
-	c.layout = c.layout[:0]
-	for _, cold := range [...]bool{false, true} {
-		for _, b := range c.order {
-			if c.blocks[b].cold == cold {
-				c.place(int32(b))
-				c.placeEdges(b)
-			}
-		}
-		// The edges that were passed over go out of the way.
-		for i := len(c.blocks); i < len(c.pieces); i++ {
-			if c.pieces[i].cold == cold {
-				c.pieces[i].cold = c.pieces[i].cold || c.pieces[i].place == 0
-				c.place(int32(i))
-			}
-		}
-	}
-}
-
-func (c *compiler) place(index int32) {
-	if p := &c.pieces[index]; !p.skipped && p.place == 0 {
-		p.place = int32(len(c.layout))
-		c.layout = append(c.layout, index)
-	}
-}
-
-// placeEdges puts the moves of b's edges right after it, unless that would make
-// a loop jump over the code for leaving it.
-func (c *compiler) placeEdges(b ir.BlockID) {
-	succs := c.f.Blocks[b].Succs
-	order := [2]int{0, 1}
-	if len(succs) == 2 && c.blocks[succs[0]].rank == c.blocks[b].rank+1 {
-		order = [2]int{1, 0} // last is the one that can fall through
-	}
-	l := c.nest.Of[b]
-	for _, i := range order[:len(succs)] {
-		edge := c.pieces[b].to[i]
-		if int(edge) < len(c.blocks) || c.pieces[edge].cold != c.blocks[b].cold {
-			continue
-		}
-		if l == nil || c.nest.Contains(l, succs[i]) || c.blocks[succs[i]].rank == c.blocks[b].rank+1 {
-			c.place(edge)
-		}
-	}
-}
-
-// chooseJumps leaves in each piece's to[0] its conditional jump, and in to[1] its plain one.
-func (c *compiler) chooseJumps() {
-	for _, index := range c.layout {
-		p := &c.pieces[index]
-		yes, no := c.destination(p.to[0]), c.destination(p.to[1])
-		switch p.last {
-		case ir.Jump:
-			yes, no = nowhere, yes
-		case ir.Branch:
-			if c.urgency(p, no) > c.urgency(p, yes) {
-				yes, no, p.cond = no, yes, p.cond.not()
-			}
-		}
-		if no != nowhere && c.pieces[no].place == p.place+1 {
-			no = nowhere
-		}
-		p.to = [2]int32{yes, no}
-		for _, to := range p.to {
-			if to != nowhere && !p.cold && c.pieces[to].place <= p.place {
-				c.pieces[to].aligned = true
-			}
-		}
-	}
-}
-
-// urgency ranks the claims of a branch's targets to its conditional jump, which comes first.
-func (c *compiler) urgency(from *piece, index int32) int {
-	switch to := &c.pieces[index]; {
-	case to.place == from.place+1:
-		return 0
-	case to.cold:
-		return 1
-	case to.place > from.place:
-		return 2
-	}
-	return 3
 }
 
 func (p *piece) jumpCond(i int) cond {

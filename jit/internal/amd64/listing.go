@@ -40,19 +40,17 @@ const (
 	noteLoop
 	noteColdBlock
 	noteEdge
+	noteSkip
 	noteLeave
 	noteStub
 	noteConstant
 )
 
 func (c *compiler) mark(n note, v ir.Value) {
-	c.marks = append(c.marks, mark{offset: c.here(), value: v, note: n})
+	c.marks = append(c.marks, mark{offset: c.here(), value: v, note: n, op: c.f.At(v).Op})
 }
 
-func (c *compiler) markNode() {
-	v := c.node.value
-	c.marks = append(c.marks, mark{offset: c.here(), value: v, op: c.f.At(v).Op})
-}
+func (c *compiler) markNode() { c.mark(noteNode, c.node.value) }
 
 func (u *unit) markHere(n note, v ir.Value) {
 	u.marks = append(u.marks, mark{offset: u.here(), value: v, note: n})
@@ -116,13 +114,15 @@ func (l *lister) label(marks []mark, funcs []function) []string {
 		case noteFunction:
 			labels[i] = funcs[n].name
 		case noteBlock, noteLoop, noteColdBlock:
-			labels[i] = fmt.Sprint("b", m.value)
+			labels[i] = fmt.Sprintf("b%d", m.value)
 		case noteEdge:
 			labels[i] = fmt.Sprintf("edge%d_to_b%d", n, m.value)
+		case noteSkip:
+			labels[i] = fmt.Sprintf("chosen_v%d", m.value)
 		case noteLeave:
 			labels[i] = "leave"
 		case noteStub:
-			labels[i] = fmt.Sprint("exit_v", m.value)
+			labels[i] = fmt.Sprintf("exit_v%d", m.value)
 		case noteConstant:
 			labels[i] = fmt.Sprint("const", n)
 		}
@@ -145,7 +145,10 @@ func (m mark) describe() (heading, comment string, v ir.Value) {
 	case noteReload:
 		return "", fmt.Sprintf("reload v%d", m.value), m.value
 	case noteMove:
-		return "", fmt.Sprintf("v%d, where the next block expects it", m.value), ir.None
+		if m.op == ir.Const {
+			return "", "a phi's constant", ir.None
+		}
+		return "", fmt.Sprintf("v%d, to where the next block expects it", m.value), ir.None
 	case notePadding:
 		return "", "align the loop", ir.None
 	case noteFunction:
@@ -156,7 +159,7 @@ func (m mark) describe() (heading, comment string, v ir.Value) {
 		return "cold", "", ir.None
 	case noteLeave:
 		return "a check failed: tell Go which, and in what code", "", ir.None
-	case noteStub:
+	case noteSkip, noteStub:
 		return "", "", m.value
 	}
 	return "", "", ir.None
@@ -183,19 +186,17 @@ func (l *lister) disassemble(s span, comment string, v ir.Value) {
 
 // format prints an instruction that ends at an offset, with names for relative addresses.
 func (l *lister) format(inst x86asm.Inst, end int32) string {
-	text := x86asm.IntelSyntax(inst, 0, nil)
+	text := strings.Replace(x86asm.IntelSyntax(inst, 0, nil), ", ptr [", ", [", 1)
 	for _, arg := range inst.Args {
 		switch arg := arg.(type) {
 		case x86asm.Rel:
-			if name, ok := l.names[end+int32(arg)]; ok {
-				mnemonic, _, _ := strings.Cut(text, " ")
-				return mnemonic + " " + name
-			}
+			mnemonic, _, _ := strings.Cut(text, " ")
+			return mnemonic + " " + l.names[end+int32(arg)]
 		case x86asm.Mem:
 			if arg.Base == x86asm.RIP {
 				return text[:strings.Index(text, "[")+1] + l.names[end+int32(arg.Disp)] + text[strings.Index(text, "]"):]
 			}
 		}
 	}
-	return strings.Replace(text, "*1", "", 1)
+	return text
 }

@@ -59,6 +59,11 @@ func (c *compiler) useArgs(n *node, b ir.BlockID) {
 			c.use(v, n.pos, b, !c.blocks[b].cold)
 		}
 	}
+	// The result will probably overwrite x, so x may as well be made in the same place.
+	if hint := c.values[n.value].hint; hint != ir.None && n.x > ir.None && c.single(n.x) &&
+		n.op.Is(ir.Pure) && n.cond == 0 && c.class(n.x) == c.class(hint) {
+		c.values[n.x].hint = hint
+	}
 	if n.op == ir.Check {
 		for _, p := range c.putsOf(n.value) {
 			c.use(p.value, n.pos, b, false)

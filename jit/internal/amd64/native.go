@@ -81,6 +81,9 @@ func (m *machine) Install(funcs []*ir.Func, entries []target.Entry) (target.Code
 		if entry == target.HostEntry || entry >= maxEntries {
 			return nil, fmt.Errorf("amd64: entry %d is not between 1 and %d", entry, maxEntries-1)
 		}
+		if int(entry) < len(m.funcs) && m.funcs[entry] != nil {
+			return nil, fmt.Errorf("amd64: entry %d still belongs to %s; release that first", entry, m.funcs[entry].name)
+		}
 	}
 	u, err := m.compiler.compile(funcs, entries)
 	if err != nil {

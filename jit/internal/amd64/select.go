@@ -186,6 +186,7 @@ func (c *compiler) selectNode(n *node, in *ir.Instr) {
 		n.op, n.size = ir.Store, accessSize(in.Op, c.f.At(in.Args[1]).Type)
 		n.x = c.stored(c.arg(in, 1), n.size)
 		c.selectAddress(n, in)
+		c.absorbUpdate(n, in)
 	case ir.Wrap, ir.BitsFloat, ir.FloatBits:
 		// Loading a payload a second time, as a float, is quicker than moving it across.
 		n.x = c.arg(in, 0)
@@ -234,18 +235,30 @@ func (c *compiler) absorbRight(n *node) bool {
 	if n.op != ir.Add || in.Op != ir.Shl && in.Op != ir.Mul || sizeOf(in.Type) != n.size || in.Block != c.f.At(n.value).Block {
 		return false
 	}
-	factor, _ := c.f.ConstOf(c.arg(in, 1))
-	if c.values[c.arg(in, 1)].kind != constant {
-		return false
-	}
+	factor, ok := c.f.ConstOf(c.arg(in, 1))
 	if in.Op == ir.Shl {
 		factor = 1 << uint64(factor)
 	}
-	if factor != 2 && factor != 4 && factor != 8 {
+	if !ok || factor != 2 && factor != 4 && factor != 8 {
 		return false
 	}
 	n.y, n.scale = c.narrow(c.arg(in, 0), n.size), uint8(bits.TrailingZeros64(uint64(factor)))
 	return true
+}
+
+// absorbUpdate turns a load, an Add of a constant and a store to the same
+// place, which is how a counter counts, into one instruction.
+func (c *compiler) absorbUpdate(n *node, store *ir.Instr) {
+	sum := c.f.At(n.x)
+	if sum.Op != ir.Add || !c.single(n.x) || sizeOf(sum.Type) != n.size {
+		return
+	}
+	old := c.arg(sum, 0)
+	load := c.f.At(old)
+	if _, ok := c.immediate(c.arg(sum, 1), n.size); ok && c.single(old) && loadSize(load) == n.size &&
+		load.Args[0] == store.Args[0] && load.Aux == store.Aux && c.absorbLoad(n, old, n.size) {
+		n.x, n.y = inMemory, c.arg(sum, 1)
+	}
 }
 
 func (c *compiler) single(v ir.Value) bool { return c.values[v].users == 1 }

@@ -135,6 +135,8 @@ func (g *generator) condition(depth int) ir.Value {
 		x, y = g.load(t, 0), g.constant(t)
 	case g.oneIn(4):
 		x, y = g.condition(0), g.i32(g.rng.Int64N(2))
+	case g.oneIn(8):
+		return g.op(ir.Xor, ir.I32, g.condition(0), g.i32(1))
 	}
 	if g.f.At(x).Type == ir.I32 && g.oneIn(5) {
 		return x

@@ -186,6 +186,14 @@ func (g *generator) statement() {
 			g.vars[0] = g.aux(ir.CallCode, ir.I32, pick[int64](g, 0, 9, frameSize), g.callee(), g.expression(ir.I32, 1))
 		}
 	case 7:
+		t := pick(g, ir.I32, ir.I64)
+		address, offset := g.address(0)
+		sum := g.op(ir.Add, t, g.aux(ir.Load, t, offset, address), g.constant(t))
+		if g.oneIn(4) {
+			g.store()
+		}
+		g.aux(ir.Store, ir.Void, offset+pick[int64](g, 0, 0, 1), address, sum)
+	case 8:
 		// A load must not be folded into a user that comes after a store.
 		v := g.load(g.types[i], 1)
 		g.store()

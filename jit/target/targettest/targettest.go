@@ -43,7 +43,7 @@ func Run(t *testing.T, newTarget Factory) {
 func Compare(t *testing.T, newTarget Factory, first, count uint64) {
 	r := newRig(t, newTarget)
 	for seed := first; seed < first+count; seed++ {
-		program := Generate(seed, 1+int(seed%3), 1+int(seed%13))
+		program := Generate(seed, 1+int(seed%3), 1+int(seed%13+seed/100%32))
 		reference := &evaluator{mem: make([]byte, usedMemory), funcs: program}
 		want := record(seed, len(program), reference.mem, &reference.host, reference.Run)
 		code := r.install(1, program...)
