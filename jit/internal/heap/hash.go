@@ -139,7 +139,7 @@ func (h *Heap) rehash(t Ref, key Value) {
 		if key.Tag == TagInt {
 			count += room / 64
 		}
-		hash = h.newHash(max(1<<bits.Len64(uint64(count-1)), 2))
+		hash = h.newHash(max(int64(1)<<bits.Len64(uint64(count-1)), 2))
 	}
 	keep := func(key, v Value) {
 		if !inArray(key) {

@@ -14,9 +14,9 @@ const (
 // running function say how it was called and, if it is compiled, where it is.
 const (
 	StackSlotSize = 16
-	FrameFunction = -StackSlotSize // from a frame's base
-	FrameTailCall = FrameFunction + 9
-	FrameSite     = FrameFunction + 12
+	StackTailCall = 9  // a byte: 1 if the function replaced its caller
+	StackSite     = 12 // a word: the request number of the site where it waits
+	StackCount    = 12 // a word, in the first slot of an open list: its length
 )
 
 // Fixed addresses, below the first page of objects.

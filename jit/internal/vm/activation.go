@@ -1,0 +1,331 @@
+// Compiled frames, and the one way out of them.
+//
+// Compiled functions call each other without Go knowing. Go keeps one record for
+// the whole run of them, an activation, and finds the frames when it needs to:
+// each has left the number of its current site in its header, and the site says
+// where the next frame starts.
+//
+// No target can patch its stack, so frames are never changed while they wait.
+// When they must not go on (their code is invalid, the coroutine yields, an error
+// passes, the stack has moved) the activation is doomed. The request that it is
+// waiting on then returns a negative status, each frame returns that in turn, and
+// Go builds interpreter frames from what they left on the Lua stack.
+
+package vm
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/target"
+	"github.com/moonglass/moonglass/jit/trace"
+)
+
+// The statuses below zero that compiled code can return.
+const (
+	StatusUnwind = -1
+	StatusThrown = -2 // the nearest call with an exception edge takes it
+)
+
+type activation struct {
+	thread *Thread
+	index  int // of its record in the thread's frames; base is there too
+	// span is how far above the base the waiting frames' bases reach, exclusive.
+	span     uint32
+	depth    uint32 // slots of machine stack that outer activations stand for
+	barriers int
+	doomed   bool
+	settled  bool    // every value has been put in its slot
+	leaving  []*Code // on the machine stack, though it has no frame to walk
+	rebuilt  []Ref
+}
+
+// machineFrames yields the base and the site of each waiting frame, outermost first.
+func (act *activation) machineFrames() iter.Seq2[Ref, *Site] {
+	return func(yield func(Ref, *Site) bool) {
+		t := act.thread
+		first := t.frames[act.index].base
+		for base := first; base-first < act.span; {
+			site := t.site(t.U32(base - slotSize + heap.StackSite))
+			if !yield(base, site) || site.Kind != SiteCall {
+				return
+			}
+			base += uint32(site.Callee) * slotSize
+		}
+	}
+}
+
+func (m *Machine) site(request uint32) *Site { return m.compiled.sites[request-firstSiteRequest] }
+
+func (t *Thread) enterFunction(code *Code, fn *Ref, count int, flags frameFlags) bool {
+	offset := *fn - t.stack
+	fits := t.fits(code, *fn+slotSize)
+	if *fn = t.stack + offset; fits {
+		t.enter(code.Entries[0], *fn+slotSize, int32(count), flags)
+	}
+	return fits
+}
+
+// depth returns how much of the machine stack is in use, in slots of Lua stack.
+// Counting that way makes recursion unwind at the same call on every target.
+func (m *Machine) depth() uint32 {
+	if n := len(m.compiled.active); n > 0 {
+		outer := m.compiled.active[n-1]
+		return outer.depth + outer.span/slotSize + target.MaxDepth/target.MaxNesting + 1
+	}
+	return 0
+}
+
+// fits makes room for a frame of code at base, if it can.
+func (t *Thread) fits(code *Code, base Ref) bool {
+	if t.depth()+uint32(code.FrameSlots) > target.MaxDepth {
+		t.unwindToBarrier()
+		return false
+	}
+	return t.grow(int64(base-t.stack)/slotSize + int64(code.FrameSlots))
+}
+
+// enter runs compiled code until it returns or unwinds.
+func (t *Thread) enter(entry target.Entry, base Ref, count int32, flags frameFlags) {
+	state := &t.compiled
+	var act *activation
+	if n := len(state.spare); n > 0 {
+		act, state.spare = state.spare[n-1], state.spare[:n-1]
+	} else {
+		act = new(activation)
+	}
+	*act = activation{thread: t, index: len(t.frames), depth: t.depth(), barriers: t.barriers, leaving: act.leaving[:0]}
+	state.active = append(state.active, act)
+	t.frames = append(t.frames, frame{act: act, base: base, top: base})
+	outerLimit := t.U32(t.Ref + heap.ThreadLimit)
+	t.SetU32(t.Ref+heap.ThreadLimit, uint32(min(uint64(t.stackEnd), uint64(base)+uint64(target.MaxDepth-act.depth)*slotSize)))
+	t.SetU8(base-slotSize+heap.StackTailCall, uint8(flags&frameTail))
+
+	status := t.Tiers.Run(entry, base, count, t.Ref)
+
+	t.SetU32(t.Ref+heap.ThreadLimit, outerLimit)
+	if status >= 0 {
+		t.results, t.count, t.signal = base-slotSize, int(status), signalReturn
+		t.frames = t.frames[:act.index]
+		state.active = state.active[:len(state.active)-1]
+	} else {
+		t.rebuild(act)
+	}
+	state.spare = append(state.spare, act)
+}
+
+// rebuild replaces an activation that has unwound by interpreter frames.
+func (t *Thread) rebuild(act *activation) {
+	t.settle(act)
+	var frames []frame
+	var exits []Exit
+	for base, site := range act.machineFrames() {
+		frames = t.appendFrames(frames, base, site)
+		if site.Code.cause != "" && site.Code.Tier == 2 && t.signal <= signalReturn {
+			exits = append(exits, Exit{Site: site, Reason: trace.ReasonAssumption, Cause: site.Code.cause, Above: len(frames)})
+		} else if t.signal == signalThrow && site.protects() >= 0 {
+			exits = append(exits[:0], Exit{Site: site, Reason: trace.ReasonException, Above: len(frames)})
+		}
+	}
+	end := act.index + 1
+	if end < len(t.frames) && t.frames[end].flags&frameShadow != 0 {
+		last, shadow := &frames[len(frames)-1], t.frames[end]
+		last.pc, last.open = shadow.pc, shadow.open
+		end++
+	}
+	t.frames = slices.Replace(t.frames, act.index, end, frames...)
+	t.compiled.active = t.compiled.active[:len(t.compiled.active)-1]
+	for _, exit := range exits {
+		exit.Above, exit.Rebuilt = len(t.frames)-act.index-exit.Above, act.rebuilt
+		t.Tiers.Deoptimized(t, exit)
+	}
+}
+
+// protects returns the index of the site's innermost inlined pcall, or -1.
+func (s *Site) protects() int {
+	for i, f := range slices.Backward(s.Frames) {
+		if f.Fn == nil {
+			return i
+		}
+	}
+	return -1
+}
+
+// frameAt returns the interpreter frame that sf stands for.
+func (t *Thread) frameAt(machineBase Ref, sf *SiteFrame) frame {
+	f := frame{fn: sf.Fn, base: machineBase + uint32(sf.Base)*slotSize}
+	if sf.Tail || sf.Base == 0 && t.U8(machineBase-slotSize+heap.StackTailCall) != 0 {
+		f.flags = frameTail
+	}
+	if sf.Fn == nil {
+		f.native, f.top, f.flags, f.then = t.NativeOf(t.Builtins.PCall), f.base, frameProtected, pcallReturned
+		return f
+	}
+	f.top, f.pc = f.base+sf.Fn.frameBytes, sf.Fn.Address(int(sf.PC))
+	if sf.Open >= 0 {
+		f.open = int32(t.U32(machineBase + uint32(sf.Open)*slotSize + heap.StackCount))
+	}
+	return f
+}
+
+func (t *Thread) appendFrames(frames []frame, base Ref, site *Site) []frame {
+	for i := range site.Frames {
+		frames = append(frames, t.frameAt(base, &site.Frames[i]))
+	}
+	return frames
+}
+
+// settle dooms an activation and puts all its values in their slots, so that
+// they can be read and changed like the interpreter's.
+func (t *Thread) settle(act *activation) {
+	if act == nil || act.settled {
+		return
+	}
+	act.doomed, act.settled = true, true
+	for base, site := range act.machineFrames() {
+		act.rebuilt = append(act.rebuilt, t.fill(base, site)...)
+	}
+}
+
+// fill stores what compiled code did not need to, and returns the objects that it had to rebuild.
+func (t *Thread) fill(base Ref, site *Site) []Ref {
+	objects := t.rebuildObjects(base, site)
+	for i := range site.Frames {
+		for _, v := range site.Frames[i].Values {
+			t.Store(base+uint32(v.Slot)*slotSize, t.siteValue(base, v, objects))
+		}
+	}
+	return objects
+}
+
+func (t *Thread) rebuildObjects(base Ref, site *Site) []Ref {
+	if len(site.Virtuals) == 0 {
+		return nil
+	}
+	objects := make([]Ref, len(site.Virtuals))
+	for i, v := range site.Virtuals {
+		objects[i] = t.Alloc(v.Size)
+	}
+	for i, v := range site.Virtuals {
+		for _, field := range v.Fields {
+			bits := t.fetch(base, field.Source, objects)
+			for b := range uint32(field.Width) {
+				t.SetU8(objects[i]+field.Offset+b, uint8(bits>>(8*b)))
+			}
+		}
+	}
+	return objects
+}
+
+func (t *Thread) fetch(base Ref, s Source, objects []Ref) uint64 {
+	switch s.Kind {
+	case FromStack:
+		return t.U64(base + uint32(s.Bits))
+	case FromVirtual:
+		return uint64(objects[s.Bits])
+	}
+	return s.Bits
+}
+
+func (t *Thread) siteValue(base Ref, v SiteValue, objects []Ref) Value {
+	value := t.Load(base + uint32(v.Slot)*slotSize)
+	if v.Tag.Kind != FromHome {
+		value.Tag = heap.Tag(v.Tag.Bits)
+	}
+	if v.Payload.Kind != FromHome {
+		value.Bits = t.fetch(base, v.Payload, objects)
+	}
+	return value
+}
+
+// compiledRoots returns the values that waiting compiled frames hold. Whatever
+// else they have in registers can be reached from these, since the interpreter
+// could carry on from them. A removed object is rebuilt just to be marked.
+func (m *Machine) compiledRoots() (roots []Value) {
+	for _, act := range m.compiled.active {
+		t := act.thread
+		for base, site := range act.machineFrames() {
+			var objects []Ref
+			if !act.settled {
+				objects = t.rebuildObjects(base, site)
+			}
+			roots = append(roots, heap.Object(heap.TagNative, site.Code.Fn.Ref))
+			for i := range site.Frames {
+				for _, v := range site.Frames[i].Values {
+					if act.settled {
+						v = SiteValue{Slot: v.Slot}
+					}
+					roots = append(roots, t.siteValue(base, v, objects))
+				}
+			}
+		}
+	}
+	return roots
+}
+
+// compiledCalls yields the calls that an activation stands for, innermost first.
+func (t *Thread) compiledCalls(record *frame, yield func(CallInfo) bool) bool {
+	var buffer [16]Ref
+	bases := buffer[:0]
+	for base := range record.act.machineFrames() {
+		bases = append(bases, base)
+	}
+	for _, base := range slices.Backward(bases) {
+		site := t.site(t.U32(base - slotSize + heap.StackSite))
+		for i := len(site.Frames) - 1; i >= 0; i-- {
+			sf := &site.Frames[i]
+			f := t.frameAt(base, sf)
+			if !yield(CallInfo{
+				Fn: f.fn, Native: f.native, PC: int(sf.PC), Tier: site.Code.Tier, base: f.base, flags: f.flags,
+				act: record.act, machineBase: base, site: site, values: sf.Values,
+			}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// peek reads a slot of a call without disturbing it. It fails for a removed object.
+func (t *Thread) peek(c CallInfo, at Ref) (Value, bool) {
+	if c.act != nil && !c.act.settled {
+		for _, v := range c.values {
+			if c.machineBase+uint32(v.Slot)*slotSize != at {
+				continue
+			} else if v.Payload.Kind == FromVirtual {
+				return Value{Tag: heap.Tag(v.Tag.Bits)}, false
+			}
+			return t.siteValue(c.machineBase, v, nil), true
+		}
+	}
+	return t.Load(at), true
+}
+
+// unwindAll dooms every activation.
+func (m *Machine) unwindAll() {
+	for _, act := range m.compiled.active {
+		act.doomed = true
+	}
+}
+
+// unwindToBarrier dooms the activations that can unwind right now, to free the machine stack.
+func (t *Thread) unwindToBarrier() {
+	for _, act := range slices.Backward(t.compiled.active) {
+		if act.thread != t || act.barriers != t.barriers {
+			return
+		}
+		act.doomed = true
+	}
+}
+
+// LeaveCompiledCode makes the compiled caller of the running Go function go on
+// in the interpreter. It returns that caller's code, if it has any.
+func (t *Thread) LeaveCompiledCode() *Code {
+	caller, _ := t.Level(1)
+	if caller.act == nil {
+		return nil
+	}
+	caller.act.doomed = true
+	return caller.site.Code
+}

@@ -1,0 +1,335 @@
+// Feedback.
+//
+// Each instruction remembers what it has met: its operands' tags, the shapes of
+// its tables, the functions it called, which way it branched. A site's memory
+// only grows, from unseen through monomorphic and polymorphic to megamorphic,
+// and that is why deoptimization ends. Code compiled after a guard has failed
+// knows about the value that failed it.
+
+package vm
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/trace"
+)
+
+// Flags are the rarer things that an instruction has seen.
+type Flags uint16
+
+// The flags.
+const (
+	SawArray         Flags = 1 << iota // a key in the array part; for a store, within its length
+	SawAppend                          // a store past the length, with room for it
+	SawGrowth                          // a store that adds a key for which there is no room
+	SawHash                            // a key outside the array part
+	SawSlots                           // a computed key that has a slot
+	SawMeta                            // a metatable mattered, or might have
+	SawNilSlot                         // a field that had a slot but was nil
+	SawOtherStep                       // a for loop whose step is not 1
+	SawPairs                           // a generic for over next
+	SawIPairs                          // a generic for over ipairs
+	SawOtherIterator                   // any other generic for
+	SawClosing                         // a value that had to be closed
+	SawManyClosures                    // callees of one function, but not one closure
+	Megamorphic                        // more shapes or callees than are worth listing
+	Settled                            // its variable is past being assumed anything about
+)
+
+// SiteProfile is the part of an instruction's feedback that does not fit in it.
+type SiteProfile struct {
+	Shapes  []*heap.Shape // of the table, the first operand or the first argument
+	Shapes2 []*heap.Shape // of the second operand
+	Callees []Callee
+	// LoopCode is the tier 2 code of the loop that starts here, and LoopBaseline
+	// the tier 1 code that was compiled for this loop alone.
+	LoopCode, LoopBaseline *Code
+}
+
+// Callee is a function that a site has called.
+type Callee struct {
+	Object  Ref // the heap half of a Function or a Native
+	Closure Ref // the only closure of it that was seen, or 0
+}
+
+// Profile returns the rest of the feedback of instruction pc.
+func (fn *Function) Profile(pc int) *SiteProfile {
+	if fn.sites == nil {
+		fn.sites = make([]*SiteProfile, len(fn.Code))
+	}
+	if fn.sites[pc] == nil {
+		fn.sites[pc] = &SiteProfile{}
+	}
+	return fn.sites[pc]
+}
+
+func (f *frame) profile() *SiteProfile { return f.fn.Profile(f.fn.pcOf(f.pc)) }
+
+func (in *Instruction) settle(settled bool) {
+	if settled {
+		in.Flags |= Settled
+	}
+}
+
+func (t *Thread) note(f *frame, in *Instruction, b, c, result heap.TagSet, flags Flags) {
+	if b&^in.SeenB|c&^in.SeenC|result&^in.SeenResult != 0 || flags&^in.Flags != 0 {
+		t.learn(f, in, func() {
+			in.SeenB, in.SeenC, in.SeenResult, in.Flags = in.SeenB|b, in.SeenC|c, in.SeenResult|result, in.Flags|flags
+		})
+	}
+}
+
+func (t *Thread) noteFlags(f *frame, in *Instruction, flags Flags) { t.note(f, in, 0, 0, 0, flags) }
+
+// learn changes an instruction's feedback, and reports it if its state or its number of cases changes.
+func (t *Thread) learn(f *frame, in *Instruction, change func()) {
+	if !t.Listening() {
+		change()
+		return
+	}
+	from, before := siteState(in, f.profile())
+	change()
+	if to, after := siteState(in, f.profile()); to != from || after != before {
+		pc := f.fn.pcOf(f.pc)
+		t.Emit(&trace.Feedback{Site: pc, Op: in.Op.String(), From: from, To: to, Seen: t.describeFeedback(in, f.profile())}, f.fn, pc)
+	}
+}
+
+func isCall(op bytecode.Op) bool {
+	return op == bytecode.Call || op == bytecode.TailCall || op == bytecode.ForInCall
+}
+
+// typeCount counts the types in a set, as a Lua programmer would, but for integer and float.
+func typeCount(s heap.TagSet) int {
+	for _, alike := range [...]heap.TagSet{heap.Booleans, heap.Strings, heap.Functions} {
+		if s&alike == alike {
+			s &^= alike & -alike
+		}
+	}
+	return bits.OnesCount16(uint16(s))
+}
+
+func siteState(in *Instruction, p *SiteProfile) (state string, cases int) {
+	cases = max(typeCount(in.SeenB), typeCount(in.SeenResult), len(p.Callees))
+	if !isCall(in.Op) && in.Op != bytecode.Vararg {
+		cases = max(cases, typeCount(in.SeenC), len(p.Shapes))
+	}
+	switch {
+	case in.Flags&Megamorphic != 0:
+		return trace.Megamorphic, 0
+	case cases == 0:
+		return trace.Unseen, 0
+	case cases == 1:
+		return trace.Monomorphic, 1
+	}
+	return trace.Polymorphic, cases
+}
+
+// DescribeTags names a set of tags in words.
+func DescribeTags(s heap.TagSet) string {
+	var names []string
+	for tag := range heap.NumTags {
+		name := tag.TypeName()
+		if heap.Numbers.Has(tag) {
+			name = tag.String()
+		}
+		if s.Has(tag) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+// CalleeName returns the name of the function or Go function whose heap half is at object.
+func (m *Machine) CalleeName(object Ref) string {
+	if fn := m.FunctionAt(object); fn != nil {
+		return fn.Name
+	}
+	return m.Host(object).(*Native).Name
+}
+
+func (m *Machine) describeFeedback(in *Instruction, p *SiteProfile) string {
+	var cases []string
+	for _, c := range p.Callees {
+		cases = append(cases, m.CalleeName(c.Object))
+	}
+	if !isCall(in.Op) {
+		for _, s := range p.Shapes {
+			cases = append(cases, m.DescribeShape(s))
+		}
+	}
+	text := strings.Join(cases, " or ")
+	if text == "" {
+		text = DescribeTags(in.SeenB)
+		if in.SeenC != 0 && bytecode.Ops[in.Op].C == bytecode.RK {
+			text += ", " + DescribeTags(in.SeenC)
+		}
+	}
+	if in.Flags&Megamorphic != 0 {
+		text += " and more"
+	}
+	if in.SeenResult != 0 {
+		text = strings.TrimPrefix(text+" giving "+DescribeTags(in.SeenResult), " giving ")
+	}
+	return text
+}
+
+// noteShape adds a table's shape to one of a site's lists.
+func (t *Thread) noteShape(f *frame, in *Instruction, list *[]*heap.Shape, table Ref) {
+	s := t.ShapeOf(table)
+	if in.Flags&Megamorphic != 0 || slices.Contains(*list, s) {
+		return
+	}
+	t.learn(f, in, func() {
+		// A watched table has just one shape at a time.
+		*list = slices.DeleteFunc(*list, func(old *heap.Shape) bool { return s.Watch != nil && old.Watch == s.Watch })
+		if len(*list) < t.CacheWidth {
+			*list = append(*list, s)
+		} else {
+			in.Flags |= Megamorphic
+		}
+	})
+}
+
+// noteOperands records an operator's operands. Where a table's metatable decides
+// what the operator does, it records shapes too.
+func (t *Thread) noteOperands(f *frame, in *Instruction, b, c Value) {
+	var flags Flags
+	hooked := func(v Value) bool { return v.Tag == heap.TagTable && t.Hooked(v.Ref()) }
+	switch in.Op {
+	case bytecode.Eq, bytecode.Ne:
+		if b != c && b.Tag == c.Tag && (hooked(b) || hooked(c)) {
+			flags = SawMeta
+		}
+	case bytecode.Len:
+		if hooked(b) {
+			flags = SawMeta
+		}
+	default:
+		if b.Tag == heap.TagTable || c.Tag == heap.TagTable {
+			flags = SawMeta
+		}
+	}
+	t.note(f, in, b.Tag.Set(), c.Tag.Set(), 0, flags)
+	if flags != 0 && b.Tag == heap.TagTable {
+		t.noteShape(f, in, &f.profile().Shapes, b.Ref())
+	}
+	if flags != 0 && c.Tag == heap.TagTable {
+		t.noteShape(f, in, &f.profile().Shapes2, c.Ref())
+	}
+}
+
+// noteIndex records which part of a table a computed key leads to.
+func (t *Thread) noteIndex(f *frame, in *Instruction, object, key Value) {
+	var flags Flags
+	if table, store := object.Ref(), in.Op == bytecode.SetIndex; object.Tag == heap.TagTable {
+		old := t.Get(table, key)
+		switch {
+		case key.Tag == heap.TagInt && key.Bits-1 < uint64(t.U32(table+heap.TableRoom)):
+			flags = SawArray
+			if store && uint32(key.Bits) > t.U32(table+heap.TableLength) {
+				flags = SawAppend
+			} else if !store {
+				in.X |= uint32(old.Tag.Set())
+			}
+		case key.Tag == heap.TagString && t.ShapeOf(table).Slot(key.Ref()) >= 0:
+			flags = SawSlots
+		case store && old.IsNil():
+			flags = SawGrowth
+		default:
+			flags = SawHash
+		}
+		if store && t.Hooked(table) || !store && old.IsNil() && t.U32(table+heap.TableShape)&heap.ShapeHasMeta != 0 {
+			flags |= SawMeta
+		}
+		if key.Tag == heap.TagString && !store {
+			t.cacheLoad(0, key.Ref(), table, key.Ref())
+		}
+	}
+	t.note(f, in, object.Tag.Set(), key.Tag.Set(), 0, flags)
+}
+
+// noteCall records a callee. Fast paths skip it while the instruction's Y is the
+// same closure, or its X the same function and Y is 0, or it is megamorphic.
+func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
+	in.Z++
+	if callee.Bits == uint64(in.Y) && callee.IsFunction() && in.Y != t.Builtins.SetMetatable.Ref() {
+		return
+	}
+	t.note(f, in, callee.Tag.Set(), 0, 0, 0)
+	if in.Flags&Megamorphic != 0 || !callee.IsFunction() {
+		return
+	}
+	p := f.profile()
+	seen := Callee{Object: callee.Ref(), Closure: callee.Ref()}
+	if callee.Tag == heap.TagClosure {
+		seen.Object = t.U32(callee.Ref() + heap.ClosureFunction)
+	}
+	switch i := slices.IndexFunc(p.Callees, func(c Callee) bool { return c.Object == seen.Object }); {
+	case i >= 0 && p.Callees[i] != seen:
+		p.Callees[i].Closure, seen.Closure = 0, 0
+		in.Flags |= SawManyClosures
+	case i < 0 && len(p.Callees) < t.CacheWidth:
+		t.learn(f, in, func() { p.Callees = append(p.Callees, seen) })
+	case i < 0:
+		t.noteFlags(f, in, Megamorphic)
+	}
+	in.X, in.Y = seen.Object, seen.Closure
+	if callee == t.Builtins.SetMetatable && in.B == 2 {
+		t.noteSetMetatable(p, f.register(int32(in.A)+1))
+	}
+}
+
+// noteSetMetatable remembers the shapes of the tables that get a metatable here.
+// One more than the cache's width means that there are too many.
+func (t *Thread) noteSetMetatable(p *SiteProfile, args Ref) {
+	for i, list := range [...]*[]*heap.Shape{&p.Shapes, &p.Shapes2} {
+		if v := t.Load(args + uint32(i)*slotSize); v.Tag == heap.TagTable || v.Tag == heap.TagLazyMeta {
+			// A class is watched from its first use on, and has a new shape then.
+			s := t.ShapeOf(v.Ref())
+			if (i == 0 || s.Watch != nil) && len(*list) <= t.CacheWidth && !slices.Contains(*list, s) {
+				*list = append(*list, s)
+			}
+		}
+	}
+}
+
+// CountBit is the bit of SeenC that records a call's number of results.
+func CountBit(count int) heap.TagSet { return 1 << min(count, MaxCountedResults) }
+
+// MaxCountedResults stands for that many results or more.
+const MaxCountedResults = 15
+
+// noteResults records how many results a call gave, and the tag of the first.
+func (t *Thread) noteResults(f *frame, in *Instruction, first Ref, count int) {
+	tag := heap.TagNil
+	if count > 0 {
+		tag = t.Load(first).Tag
+	}
+	t.note(f, in, 0, CountBit(count), tag.Set(), 0)
+}
+
+// sweepFeedback forgets the shapes and callees that have been collected.
+func (m *Machine) sweepFeedback(fn *Function) {
+	dead := func(s *heap.Shape) bool { return s.Word == 0 }
+	for pc, p := range fn.sites {
+		if p == nil {
+			continue
+		}
+		in := m.Instruction(fn, pc)
+		p.Shapes, p.Shapes2 = slices.DeleteFunc(p.Shapes, dead), slices.DeleteFunc(p.Shapes2, dead)
+		p.Callees = slices.DeleteFunc(p.Callees, func(c Callee) bool { return !m.Marked(c.Object) })
+		for i, c := range p.Callees {
+			if c.Closure != 0 && !m.Marked(c.Closure) {
+				p.Callees[i].Closure = 0
+			}
+		}
+		if isCall(in.Op) || bytecode.Ops[in.Op].C == bytecode.Key {
+			in.X, in.Y = 0, 0
+		}
+	}
+}

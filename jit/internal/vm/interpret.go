@@ -1,0 +1,330 @@
+// Tier 0.
+//
+// The loop has a fast path for the common case of each instruction, taken only
+// once the instruction's feedback already covers that case. So the fast paths
+// record next to nothing, and anything new goes to step, which records it.
+
+package vm
+
+import (
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/number"
+)
+
+// rk returns the address of an operand: constants are below k as registers are above base.
+func rk(base, k Ref, operand int32) Ref {
+	if operand < 0 {
+		base = k
+	}
+	return base + uint32(operand*slotSize)
+}
+
+// covers reports whether the instruction has seen both of these operand tags.
+func (in *Instruction) covers(b, c Value) bool { return in.SeenB.Has(b.Tag) && in.SeenC.Has(c.Tag) }
+
+func (in *Instruction) both(tag heap.Tag, b, c Value) bool {
+	return b.Tag == tag && c.Tag == tag && (in.SeenB & in.SeenC).Has(tag)
+}
+
+// interpret runs the top frame, and the Lua functions that it calls, until the
+// driver has something to do.
+func (t *Thread) interpret() {
+	mem := t.Memory
+	f := t.frame()
+	// A function's constants end where its instructions begin.
+	base, k, pc := f.base, f.fn.records, f.pc
+	for {
+		in := (*Instruction)(mem.Pointer(pc))
+		a := base + uint32(in.A)*slotSize
+		var object Value
+		var taken bool
+
+		switch in.Op {
+		case bytecode.Move:
+			mem.Store(a, mem.Load(rk(base, k, in.B)))
+			goto next
+
+		case bytecode.GetCell:
+			object = mem.Load(mem.U32(base + uint32(in.B)*slotSize))
+			goto loaded
+		case bytecode.GetUpval:
+			object = mem.Load(mem.CellOf(mem.U32(base-slotSize), int(in.N)))
+			goto loaded
+		case bytecode.SetCell:
+			if in.Flags&Settled != 0 {
+				mem.Store(mem.U32(a), mem.Load(rk(base, k, in.B)))
+				goto next
+			}
+		case bytecode.SetUpval:
+			if in.Flags&Settled != 0 {
+				mem.Store(mem.CellOf(mem.U32(base-slotSize), int(in.N)), mem.Load(rk(base, k, in.B)))
+				goto next
+			}
+
+		case bytecode.GetGlobal:
+			object = mem.Load(mem.CellOf(mem.U32(base-slotSize), int(in.N)))
+			goto getField
+		case bytecode.GetField:
+			object = mem.Load(base + uint32(in.B)*slotSize)
+			goto getField
+		case bytecode.Self:
+			object = mem.Load(base + uint32(in.B)*slotSize)
+			mem.Store(a+slotSize, object)
+			if (in.SeenB & heap.Strings).Has(object.Tag) {
+				object = heap.Table(t.StringProxy)
+			}
+			goto getField
+		case bytecode.SetGlobal:
+			object = mem.Load(mem.CellOf(mem.U32(base-slotSize), int(in.N)))
+			goto setField
+		case bytecode.SetField:
+			object = mem.Load(a)
+			goto setField
+
+		case bytecode.GetIndex:
+			table, key := mem.Load(base+uint32(in.B)*slotSize), mem.Load(rk(base, k, in.C))
+			if table.Tag == heap.TagTable && key.Tag == heap.TagInt && key.Bits-1 < uint64(mem.U32(table.Ref()+heap.TableRoom)) {
+				v := mem.Load(mem.Element(table.Ref(), key.Int()))
+				if heap.TagSet(in.X).Has(v.Tag) && (!v.IsNil() || mem.U32(table.Ref()+heap.TableShape)&heap.ShapeHasMeta == 0) {
+					mem.Store(a, v)
+					goto next
+				}
+			}
+		case bytecode.SetIndex:
+			table, key := mem.Load(a), mem.Load(rk(base, k, in.C))
+			if table.Tag == heap.TagTable && key.Tag == heap.TagInt && key.Bits-1 < uint64(mem.U32(table.Ref()+heap.TableRoom)) {
+				seen := SawArray
+				if uint32(key.Bits) > mem.U32(table.Ref()+heap.TableLength) {
+					seen = SawAppend
+				}
+				if in.Flags&seen != 0 && !mem.Hooked(table.Ref()) {
+					mem.SetElement(table.Ref(), key.Int(), mem.Load(rk(base, k, in.B)))
+					goto next
+				}
+			}
+		case bytecode.InitField:
+			mem.Store(mem.Slots(mem.U32(a))+uint32(in.N)*heap.SlotSize, mem.Load(rk(base, k, in.B)))
+			goto next
+
+		case bytecode.Add:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				mem.Store(a, heap.Int(b.Int()+c.Int()))
+				goto next
+			} else if in.numbers(b, c) {
+				mem.Store(a, heap.Float(AsFloat(b)+AsFloat(c)))
+				goto next
+			}
+		case bytecode.Sub:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				mem.Store(a, heap.Int(b.Int()-c.Int()))
+				goto next
+			} else if in.numbers(b, c) {
+				mem.Store(a, heap.Float(AsFloat(b)-AsFloat(c)))
+				goto next
+			}
+		case bytecode.Mul:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				mem.Store(a, heap.Int(b.Int()*c.Int()))
+				goto next
+			} else if in.numbers(b, c) {
+				mem.Store(a, heap.Float(AsFloat(b)*AsFloat(c)))
+				goto next
+			}
+		case bytecode.Div:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.numbers(b, c) {
+				mem.Store(a, heap.Float(AsFloat(b)/AsFloat(c)))
+				goto next
+			}
+		case bytecode.Mod:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) && c.Int() > 0 {
+				mem.Store(a, heap.Int(number.FloorMod(b.Int(), c.Int())))
+				goto next
+			}
+		case bytecode.IDiv, bytecode.BAnd, bytecode.BOr, bytecode.BXor, bytecode.Shl, bytecode.Shr:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				f.pc = pc
+				mem.Store(a, heap.Int(t.intArith(in.Op, b.Int(), c.Int())))
+				goto reload
+			}
+		case bytecode.Not:
+			taken = !mem.Load(rk(base, k, in.B)).Truthy()
+			goto compared
+
+		case bytecode.Eq, bytecode.Ne:
+			b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C))
+			if in.covers(b, c) && (b.Tag.Set()|c.Tag.Set())&NeedsCareToCompare == 0 &&
+				(b.Tag != heap.TagTable || c.Tag != heap.TagTable || !mem.Hooked(b.Ref()) && !mem.Hooked(c.Ref())) {
+				taken = (b == c) == (in.Op == bytecode.Eq)
+				goto compared
+			}
+		case bytecode.Lt:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				taken = b.Int() < c.Int()
+				goto compared
+			} else if in.numbers(b, c) && exactFloat(b) && exactFloat(c) {
+				taken = AsFloat(b) < AsFloat(c)
+				goto compared
+			}
+		case bytecode.Le:
+			if b, c := mem.Load(rk(base, k, in.B)), mem.Load(rk(base, k, in.C)); in.both(heap.TagInt, b, c) {
+				taken = b.Int() <= c.Int()
+				goto compared
+			} else if in.numbers(b, c) && exactFloat(b) && exactFloat(c) {
+				taken = AsFloat(b) <= AsFloat(c)
+				goto compared
+			}
+
+		case bytecode.Jump:
+			pc = k + uint32(in.C)*InstructionSize
+			continue
+		case bytecode.JumpIf:
+			taken = mem.Load(a).Truthy()
+			goto branch
+		case bytecode.JumpIfNot:
+			taken = !mem.Load(a).Truthy()
+			goto branch
+		case bytecode.ForInTest:
+			key := mem.Load(a + bytecode.ForInFirstVar*slotSize)
+			if taken = key.IsNil(); !taken {
+				mem.Store(a+bytecode.ForInControl*slotSize, key)
+			}
+			goto branch
+		case bytecode.ForLoop:
+			if index := mem.Load(a); index.Tag == heap.TagInt {
+				if taken = index.Bits != mem.U64(a+slotSize); taken {
+					index.Bits += mem.U64(a + 2*slotSize)
+					mem.SetU64(a, index.Bits)
+					mem.Store(a+3*slotSize, index)
+				}
+				goto branch
+			}
+		case bytecode.Loop:
+			fuel := int32(mem.U32(heap.Fuel)) - 1
+			if fuel >= 0 && int32(in.X) > 1 && in.Z == 0 {
+				mem.SetU32(heap.Fuel, uint32(fuel))
+				in.X--
+				in.Y++
+				goto next
+			}
+			f.pc = pc
+			t.stepLoop()
+			return
+
+		case bytecode.Call:
+			callee := mem.Load(a)
+			if callee.Tag != heap.TagClosure {
+				break
+			}
+			record := mem.U32(callee.Ref() + heap.ClosureFunction)
+			known := in.Y == callee.Ref() || in.Y == 0 && in.X == record || in.Flags&Megamorphic != 0 && in.SeenB.Has(callee.Tag)
+			calls, fuel := int32(mem.U32(record+heap.FunctionCalls))-1, int32(mem.U32(heap.Fuel))-1
+			fn := t.Host(record).(*Function)
+			top := a + slotSize + fn.frameBytes
+			if !known || calls <= 0 || fuel < 0 || fn.Best != nil || fn.IsVararg || top > t.stackEnd {
+				break
+			}
+			in.Z++
+			mem.SetU32(record+heap.FunctionCalls, uint32(calls))
+			mem.SetU32(heap.Fuel, uint32(fuel))
+			fillNil(mem, a+slotSize, argCount(f, in, int(in.A)+1), fn.NumParams)
+			f.pc = pc
+			base, k, pc = a+slotSize, fn.records, fn.records
+			t.frames = append(t.frames, frame{fn: fn, base: base, top: top, flags: frameSimple})
+			f = t.frame()
+			continue
+
+		case bytecode.Return:
+			if f.flags&frameSimple == 0 || uint32(in.B) > 1 {
+				break
+			}
+			caller := &t.frames[len(t.frames)-2]
+			call := (*Instruction)(mem.Pointer(caller.pc))
+			if in.B == 1 {
+				object = mem.Load(a)
+			}
+			if call.C > 1 || !call.SeenResult.Has(object.Tag) || call.SeenC>>(in.B&1)&1 == 0 {
+				break
+			}
+			mem.Store(base-slotSize, object)
+			t.pop()
+			f, caller.open = caller, in.B
+			goto reload
+		}
+		goto slow
+
+	getField:
+		if object.Tag == heap.TagTable {
+			if entry := cacheEntry(mem, pc, object.Ref()); entry != 0 {
+				mask := mem.U32(entry + heap.CacheMask)
+				object = mem.Load(mem.Slots(object.Ref())&mask + mem.U32(entry+heap.CacheWhere))
+				if !object.IsNil() || mask&heap.CacheNilIsFinal != 0 {
+					goto loaded
+				}
+			}
+		}
+		goto slow
+
+	setField:
+		if object.Tag == heap.TagTable {
+			if entry := cacheEntry(mem, pc, object.Ref()); entry != 0 {
+				mem.SetU32(object.Ref()+heap.TableShape, mem.U32(entry+heap.CacheNextShape))
+				mem.Store(mem.Slots(object.Ref())+mem.U32(entry+heap.CacheWhere), mem.Load(rk(base, k, in.B)))
+				goto next
+			}
+		}
+		goto slow
+
+	loaded:
+		if in.SeenResult.Has(object.Tag) {
+			mem.Store(a, object)
+			goto next
+		}
+
+	slow:
+		f.pc = pc
+		if depth := len(t.frames); in.Op == bytecode.Return || in.Op == bytecode.TailCall {
+			t.step(f)
+			return
+		} else if t.step(f); t.signal != signalRun || len(t.frames) != depth {
+			return
+		}
+		f = t.frame()
+		base, k, pc = f.base, f.fn.records, f.pc
+		continue
+
+	compared:
+		mem.Store(a, heap.Bool(taken))
+		// A comparison is nearly always followed by a jump on its result.
+		if following := (*Instruction)(mem.Pointer(pc + InstructionSize)); following.Op-bytecode.JumpIf > 1 || following.A != in.A {
+			goto next
+		} else {
+			pc, in, taken = pc+InstructionSize, following, taken == (following.Op == bytecode.JumpIf)
+		}
+
+	branch:
+		if taken {
+			in.X++
+			pc = k + uint32(in.C)*InstructionSize
+			continue
+		}
+		in.Y++
+
+	next:
+		pc += InstructionSize
+		continue
+
+	reload: // keeps the loop's variables from having to survive a Go call
+		base, k, pc = f.base, f.fn.records, f.pc+InstructionSize
+	}
+}
+
+// NeedsCareToCompare is the tags for which == is more than comparing tags and payloads.
+const NeedsCareToCompare heap.TagSet = 1<<heap.TagFloat | 1<<heap.TagLongString | 1<<heap.TagUserdata
+
+func (in *Instruction) numbers(b, c Value) bool {
+	return (in.SeenB & heap.Numbers).Has(b.Tag) && (in.SeenC & heap.Numbers).Has(c.Tag)
+}
+
+// exactFloat reports whether a number loses nothing by becoming a float.
+func exactFloat(v Value) bool { return v.Tag == heap.TagFloat || v.Bits+1<<53 <= 1<<54 }

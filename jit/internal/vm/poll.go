@@ -1,0 +1,178 @@
+// Polls.
+//
+// Every call and loop iteration burns a unit of fuel, in every tier, and when it
+// runs out the thread polls. That is the only time that it collects, notices a
+// cancelled context or lets an observer pause it. It is also when Go's own
+// scheduler gets a turn, since that cannot interrupt generated code.
+
+package vm
+
+import (
+	"slices"
+
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+)
+
+const fullTank = 1 << 16
+
+func (m *Machine) refuel() {
+	fuel := int64(fullTank)
+	if m.StressGC {
+		fuel = min(fuel, m.Used()/1024)
+	}
+	m.SetU32(heap.Fuel, uint32(fuel))
+}
+
+func (m *Machine) tick() bool {
+	fuel := m.U32(heap.Fuel) - 1
+	m.SetU32(heap.Fuel, fuel)
+	return int32(fuel) < 0
+}
+
+func (t *Thread) poll() {
+	if t.OnPoll != nil {
+		t.OnPoll()
+	}
+	t.CheckCancel()
+	// A loop may be waiting for a collection that its allocations would have
+	// caused, had the compiler not removed them.
+	if t.Observable() && !t.Paused() {
+		t.Charge(fullTank)
+	}
+	if t.InDebt() || t.StressGC && !t.Paused() {
+		t.CollectGarbage()
+		if t.OverLimit() {
+			t.refuel()
+			t.outOfMemory()
+			panic(thrown{})
+		}
+	}
+	t.refuel()
+}
+
+// Finalizing reports whether a finalizer is running.
+func (m *Machine) Finalizing() bool { return m.finalizing }
+
+// CollectGarbage collects, and then calls the finalizers that are due.
+func (t *Thread) CollectGarbage() {
+	held := t.compiledRoots()
+	cleared := t.Collect(func() {
+		t.markRoots()
+		for _, v := range held {
+			t.Mark(v)
+		}
+	}, t.dropWeak)
+	// Compiled code takes it that a poll changes nothing it can see.
+	if cleared || t.HasPendingFinalizers() {
+		t.unwindAll()
+	}
+	t.RunFinalizers()
+}
+
+func (m *Machine) markRoots() {
+	for _, table := range append([]Ref{m.Globals, m.Registry, m.StringProxy}, m.typeMetatables[:]...) {
+		if table != 0 {
+			m.Mark(heap.Table(table))
+		}
+	}
+	for t := m.Running; t != nil; t = t.parent {
+		m.Mark(t.Value())
+	}
+	for _, root := range m.roots {
+		root.Trace(m.Heap)
+	}
+}
+
+// Trace implements heap.Host. It marks the frames that are not compiled.
+func (t *Thread) Trace(h *heap.Heap) {
+	const frameCost = 48
+	h.MarkExternal(cap(t.frames) * frameCost)
+	h.MarkBlock(t.stack)
+	h.Mark(t.err)
+	for _, c := range t.toClose {
+		h.Mark(c.value)
+	}
+	markRange := func(from, to Ref) {
+		for ; from < to; from += slotSize {
+			h.Mark(h.Load(from))
+		}
+	}
+	for i := range t.frames {
+		f, calling := &t.frames[i], i < len(t.frames)-1
+		switch {
+		case f.native != nil && calling:
+			markRange(f.base-slotSize, f.top)
+		case f.native != nil:
+			markRange(f.base-slotSize, t.top)
+		case f.fn != nil:
+			// A shadow's other registers are described by its site.
+			pc := f.fn.pcOf(f.pc)
+			live, in := f.fn.Live(pc), f.fn.Code[pc]
+			if f.flags&frameShadow != 0 {
+				live = f.fn.Reads(pc)
+			} else {
+				markRange(f.base-slotSize, f.base)
+			}
+			inCall := calling && (in.Op == bytecode.Call || in.Op == bytecode.TailCall)
+			for r := range live.All() {
+				if !inCall || r < int(in.A) {
+					h.Mark(h.Load(f.base + uint32(r)*slotSize))
+				}
+			}
+			if start, ok := f.fn.OpenList(pc); ok && !inCall {
+				first := f.base + uint32(start)*slotSize
+				markRange(first, first+uint32(f.open)*slotSize)
+			}
+		}
+	}
+}
+
+// dropWeak makes feedback and compiled code forget the objects that died.
+func (m *Machine) dropWeak() {
+	m.flushInheritedSites()
+	m.functions = slices.DeleteFunc(m.functions, func(fn *Function) bool { return !m.Marked(fn.Ref) })
+	for _, fn := range m.functions {
+		m.sweepFeedback(fn)
+		for _, up := range fn.Upvalues {
+			if v := &fn.Chunk.Variables[up.Variable]; v.Cell != 0 && !m.Marked(v.Cell) {
+				v.Cell = 0
+			}
+		}
+	}
+	m.sweepCode()
+}
+
+const finalizerName = "(finalizer)"
+
+// RunFinalizers calls the __gc of each object that is waiting for it.
+func (t *Thread) RunFinalizers() {
+	if t.finalizing || !t.HasPendingFinalizers() {
+		return
+	}
+	t.finalizing = true
+	defer func() { t.finalizing = false }()
+	t.Call1(t.NewNative(&Native{Fn: func(t *Thread) int {
+		caller := t.NewNative(&Native{Name: finalizerName, Fn: func(t *Thread) int { return t.Call(1) }})
+		t.Push(caller)
+		for t.HasPendingFinalizers() {
+			object := t.NextFinalizable()
+			if finalizer := t.MetaField(object, heap.NameGC); !finalizer.IsNil() {
+				t.Return(caller, finalizer, object)
+				if _, ok := t.PCall(2, heap.Nil()); !ok && t.Warn != nil {
+					t.Warn("error in __gc (" + t.ErrorText(t.Pop()) + ")")
+				}
+				t.SetTop(1)
+			}
+		}
+		return 0
+	}}))
+}
+
+// ErrorText renders an error value without running any Lua.
+func (m *Machine) ErrorText(v Value) string {
+	if v.IsString() || v.IsNumber() {
+		return string(m.AppendText(nil, v))
+	}
+	return "(error object is a " + v.Tag.TypeName() + " value)"
+}

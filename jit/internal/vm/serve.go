@@ -1,0 +1,301 @@
+// What compiled code asks Go for.
+//
+// A request is one of three things: a call of something that has no compiled
+// code, a helper, or a site. Helpers are cheap because they need no frame state,
+// so they may not fail, collect or run Lua.
+
+package vm
+
+import (
+	"math"
+
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/number"
+)
+
+// Helper is a request whose arguments and result are at heap.Scratch.
+type Helper uint32
+
+// The helpers. Request 0 is a call.
+const (
+	HelperRefill  Helper = iota + 1 // the request's argument is an allocator; returns its new cursor
+	HelperPack                      // (address, count) makes a pack of stack slots
+	HelperUnpack                    // (address, pack) copies a pack to the stack
+	HelperLength                    // (table) is rawlen
+	HelperNext                      // (table, cursor, address) stores the next key and value; returns the cursor
+	HelperCompare                   // (string, string) returns -1, 0 or 1
+	HelperPow
+	HelperMod
+	HelperExp
+	HelperLog
+	HelperSin
+	HelperCos
+	HelperTan
+
+	firstSiteRequest = 32
+)
+
+// Serve is the target.Host of this machine.
+func (m *Machine) Serve(request, base uint32, arg int32) (status int32) {
+	t := m.Running
+	if request != 0 && request < firstSiteRequest {
+		return t.help(Helper(request), arg)
+	}
+	act := m.compiled.active[len(m.compiled.active)-1]
+	record := &t.frames[act.index]
+	act.span, record.top = base-record.base, base
+	var site *Site
+	if request != 0 {
+		site = m.site(request)
+		record.top += uint32(site.Code.FrameSlots) * slotSize
+	}
+	nesting, barriers, done := m.nesting, t.barriers, false
+	defer func() {
+		if !done {
+			m.nesting, t.barriers = nesting, barriers
+			t.absorb(recover())
+			status = t.conclude(act, site)
+		}
+	}()
+	t.signal = signalRun
+	if site == nil {
+		t.call(base-slotSize, int(arg), t.tailFlag(base))
+	} else {
+		t.serveSite(act, site, base, arg)
+	}
+	done = true
+	return t.conclude(act, site)
+}
+
+func (t *Thread) tailFlag(base Ref) frameFlags {
+	return frameFlags(t.U8(base-slotSize+heap.StackTailCall)) & frameTail
+}
+
+// serveSite begins a request. It may leave frames above the activation for conclude to run.
+func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
+	switch site.Kind {
+	case SiteEnter:
+		t.serveEnter(act, site.Code, base, int(arg))
+		return
+	case SiteGuard, SiteLeave:
+		t.deoptimize(act, site, base)
+		return
+	}
+	t.SetU32(base-slotSize+heap.StackSite, site.Request)
+	act.span++
+	sf := &site.Frames[len(site.Frames)-1]
+	if site.Kind == SitePoll {
+		t.poll()
+		return
+	}
+	shadow := t.frameAt(base, sf)
+	shadow.top, shadow.open, shadow.flags = t.frames[act.index].top, arg, frameShadow
+	t.frames = append(t.frames, shadow)
+	f := t.frame()
+	switch in := t.current(f); site.Kind {
+	case SiteSlow:
+		t.step(f)
+	case SiteOperands:
+		t.noteCall(f, in, t.Load(f.register(int32(in.A))))
+		in.Z--
+	case SiteResults:
+		t.noteResults(f, in, f.register(int32(in.A)), int(arg))
+	case SiteHot:
+		t.serveHot(act, f, in)
+	}
+}
+
+// serveEnter deals with a function that could not start. If it lacked fuel it
+// tries again. Otherwise the interpreter takes the call, on a fresh machine stack.
+func (t *Thread) serveEnter(act *activation, code *Code, base Ref, count int) {
+	act.leaving = append(act.leaving, code)
+	flags := t.tailFlag(base)
+	if base+uint32(code.FrameSlots)*slotSize <= t.U32(t.Ref+heap.ThreadLimit) {
+		// The arguments are safe in a Go function's frame while it polls.
+		t.base, t.top = base, base+uint32(count)*slotSize
+		t.frames = append(t.frames, frame{native: &Native{}, base: base, top: t.top})
+		t.poll()
+		t.pop()
+		if base = t.base; !act.doomed && code.Valid() {
+			t.signal, t.count = signalReturn, StatusStart
+			return
+		}
+	} else {
+		offset := base - t.stack
+		if base+uint32(code.FrameSlots)*slotSize <= t.stackEnd {
+			t.unwindToBarrier()
+		}
+		t.grow(int64(offset)/slotSize + int64(code.FrameSlots))
+		base = t.stack + offset
+	}
+	act.doomed = true
+	t.pushInterpreted(code.Fn, base-slotSize, count, flags)
+}
+
+// StatusStart is what a SiteEnter returns when the function may go ahead.
+const StatusStart = 0
+
+// serveHot lets the tier policy look at a tier 1 frame's function or loop.
+func (t *Thread) serveHot(act *activation, f *frame, in *Instruction) {
+	if arg := f.open; arg == 0 {
+		t.SetU32(f.fn.Ref+heap.FunctionCalls, Never)
+		t.Tiers.HotFunction(f.fn)
+		return
+	}
+	f.open, in.X = 0, Never
+	t.Tiers.HotLoop(f.fn, f.fn.pcOf(f.pc), f.base)
+}
+
+// deoptimize turns the frame at base into interpreter frames, above its activation.
+func (t *Thread) deoptimize(act *activation, site *Site, base Ref) {
+	act.leaving = append(act.leaving, site.Code)
+	exit := Exit{Site: site}
+	if site.Guard != nil {
+		exit.Witness = t.fetch(base, site.Guard.Witness, nil)
+	}
+	exit.Rebuilt = t.fill(base, site)
+	t.frames = t.appendFrames(t.frames, base, site)
+	// With no compiled caller to return to, there is no need to stay nested.
+	act.doomed = act.doomed || act.span == 0
+	if site.Kind == SiteGuard {
+		t.Tiers.Deoptimized(t, exit)
+	}
+}
+
+// conclude runs what a request has begun, and returns the status for compiled code.
+func (t *Thread) conclude(act *activation, site *Site) int32 {
+	floor := act.index + 1
+	if len(t.frames) > floor && (t.signal != signalRun || t.frame().flags&frameShadow == 0) || t.signal == signalThrow {
+		t.run(floor, act)
+	}
+	if site != nil && (site.Kind == SiteEnter || site.Kind == SiteGuard || site.Kind == SiteLeave) {
+		act.leaving = act.leaving[:len(act.leaving)-1]
+	}
+	switch {
+	case act.doomed:
+	case t.signal == signalReturn:
+		return int32(t.count)
+	case t.signal == signalRun && site.Kind == SitePoll:
+		return 0
+	case t.signal == signalRun:
+		return t.popShadow(site)
+	case t.signal == signalThrow && t.catchCompiled(act):
+		return StatusThrown
+	}
+	return StatusUnwind
+}
+
+// popShadow returns what a slow instruction tells compiled code: the length of
+// the open list that it made, or whether it jumped.
+func (t *Thread) popShadow(site *Site) int32 {
+	f := t.frame()
+	t.pop()
+	pc := int(site.Frames[len(site.Frames)-1].PC)
+	if f.fn.Code[pc].Op == bytecode.Vararg {
+		return f.open
+	} else if f.pc != f.fn.Address(pc+1) {
+		return 1
+	}
+	return 0
+}
+
+// catchCompiled hands the error in flight to an inlined pcall, if the nearest
+// one has an exception edge.
+func (t *Thread) catchCompiled(act *activation) bool {
+	var catcher *Site
+	var pcallBase Ref
+	for base, site := range act.machineFrames() {
+		if i := site.protects(); i >= 0 {
+			catcher, pcallBase = site, base+uint32(site.Frames[i].Base)*slotSize
+		}
+	}
+	if catcher == nil || !catcher.Catches || t.hasClosable(pcallBase) || t.overflow {
+		return false
+	}
+	t.frames = t.frames[:act.index+1]
+	t.Store(t.Ref+heap.ThreadException, t.err)
+	t.err = heap.Nil()
+	return true
+}
+
+func (t *Thread) help(helper Helper, arg int32) int32 {
+	if helper == HelperRefill {
+		return int32(t.Refill(Ref(arg)))
+	}
+	a, b := t.U64(heap.Scratch), t.U64(heap.Scratch+8)
+	var result uint64
+	switch helper {
+	case HelperPack:
+		result = uint64(t.pack(Ref(a), int(max(int32(b), 0))))
+	case HelperUnpack:
+		t.unpack(Ref(a), Ref(b), int(t.U32(Ref(b)+heap.PackCount)))
+	case HelperLength:
+		result = uint64(t.Length(Ref(a)))
+	case HelperNext:
+		key, v, next := t.Next(Ref(a), int64(b))
+		at := t.U32(heap.Scratch + 16)
+		t.Store(at, key)
+		t.Store(at+slotSize, v)
+		result = uint64(next)
+	case HelperCompare:
+		if x, y := t.Text(Ref(a)), t.Text(Ref(b)); x < y {
+			result = math.MaxUint64
+		} else if x != y {
+			result = 1
+		}
+	default:
+		result = math.Float64bits(helper.Apply(math.Float64frombits(a), math.Float64frombits(b)))
+	}
+	t.SetU64(heap.Scratch, result)
+	return 0
+}
+
+// Apply computes one of the helpers on floats.
+func (h Helper) Apply(x, y float64) float64 {
+	switch h {
+	case HelperPow:
+		return number.Pow(x, y)
+	case HelperMod:
+		return number.FloatMod(x, y)
+	case HelperExp:
+		return number.Exp(x)
+	case HelperLog:
+		return number.Log(x)
+	case HelperSin:
+		return number.Sin(x)
+	case HelperCos:
+		return number.Cos(x)
+	}
+	return number.Tan(x)
+}
+
+// stepLoop is the slow path of a loop's head: it polls, tells the tier policy,
+// and moves the frame into compiled code if there is some.
+func (t *Thread) stepLoop() {
+	if t.tick() {
+		t.poll()
+	}
+	f := t.frame()
+	in, fn, pc := t.current(f), f.fn, f.fn.pcOf(f.pc)
+	if in.Z == 0 || int32(in.X) <= 0 {
+		in.Y++
+		if in.X--; int32(in.X) <= 0 {
+			if in.X = Never; t.Tiers != nil {
+				t.Tiers.HotLoop(fn, pc, f.base)
+			}
+		}
+	}
+	code := fn.loopCode(pc)
+	if code == nil || !t.fits(code, f.base) {
+		f.pc += InstructionSize
+		return
+	}
+	if !code.entered {
+		code.entered = true
+		t.Tiers.EnteredLoop(code, pc)
+	}
+	base, flags, start := f.base, f.flags, code.LoopStarts[pc]
+	t.pop()
+	t.enter(start.Entry, base, start.Count, flags)
+}
