@@ -121,9 +121,9 @@ func (m *machine) Run(entry target.Entry, base uint32, count int32, thread uint3
 
 func enter(m *machine, origin, callee uintptr, base uint32, count int32, thread uint32) int32
 
+var _ = serve // linters cannot see its caller, which is in assembly
+
 // serve is called by enter. After a failed check, arg is the exit's number above the entry's.
-//
-//nolint:unused // the caller is in assembly
 func serve(m *machine, arg uint64, reason, request, base uint32) int32 {
 	if reason == hostCalled {
 		return m.host(request, base, int32(arg))

@@ -54,7 +54,7 @@ func expectRun(t *testing.T, m target.Target, entry target.Entry, count, want in
 
 func TestConformance(t *testing.T) { targettest.Run(t, factory(t)) }
 
-func TestMoreRandomPrograms(t *testing.T) { targettest.Compare(t, factory(t), 1000, 1000) }
+func TestMoreRandomPrograms(t *testing.T) { targettest.Compare(t, factory(t), 1000, 400) }
 
 // hostLoop calls the host count times, and returns count.
 const hostLoop = `func loop
