@@ -57,6 +57,9 @@ func encodeModule(funcs []function, entries []target.Entry) []byte {
 	m.addImport(coreName, "table", kindTable, funcRef, noMaximum, 1)
 	m.addImport(coreName, "memory", kindMemory, noMaximum, 0)
 	m.addImport(coreName, "fuel", kindGlobal, types[ir.I32].code, mutable)
+	if tail, used := tailCaller(funcs); used {
+		m.addFunction(&tail)
+	}
 	for i := range funcs {
 		m.addElement(entries[i], m.addFunction(&funcs[i]))
 	}

@@ -51,10 +51,16 @@ func (d dialect) encodeCore(pages int, self uint32) []byte {
 	hostEntry := slices.Concat(zero, one(opTableGet, 0))
 	clamp := withinTable(0)
 
-	// host(request, base, arg) is what compiled code calls.
-	host := define("host", 3, leaveFuel, one(opI32Const, int64(int32(self))), get(0), get(1), get(2), one(opCall, funcHost), takeFuel)
+	// host(request, base, arg) is what compiled code calls. On wazero the processor
+	// mispredicts every return after a call of Go, so there it is a tail call, and
+	// Go sets the global.
+	callGo := slices.Concat(one(opCall, funcHost), takeFuel)
+	if d.wazero {
+		callGo = one(opReturnCall, funcHost)
+	}
+	host := define("host", 3, leaveFuel, one(opI32Const, int64(int32(self))), get(0), get(1), get(2), callGo)
 	// vacant(base, count, thread) is at every entry that has no code.
-	m.addElement(target.HostEntry, define("vacant", 3, zero, get(0), get(1), one(opCall, int64(host))))
+	m.addElement(target.HostEntry, define("vacant", 3, zero, get(0), get(1), one(opReturnCall, int64(host))))
 	// run(entry, base, count, thread) is what Go calls.
 	define("run", 4, takeFuel, get(1), get(2), get(3), get(0), clamp[:], one(opCallIndirect, 0), leaveFuel)
 	// grow(n) adds n vacant entries, and vacate(entry) makes one vacant again.

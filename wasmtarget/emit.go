@@ -10,17 +10,19 @@ import (
 // dialect is what the emitter needs to know about the engine that runs its code.
 type dialect struct {
 	heapBase uint32 // where the guest's Memory begins in the wasm memory
-	wazero   bool   // add the hints of memory.go, which only wazero gains from
+	wazero   bool   // add hints and detours that only wazero needs
 }
 
 // function is one function of a module.
 type function struct {
-	name   string
-	params int
-	locals []ir.Type
-	code   []instr
-	checks []check
-	held   []instr // for each argument of each Spill, the instruction that fetches it
+	name      string // as it heads the text
+	params    int
+	names     []string // of the parameters and the first locals
+	locals    []ir.Type
+	code      []instr
+	tailCalls bool
+	checks    []check
+	held      []instr // for each argument of each Spill, the instruction that fetches it
 }
 
 // emitter turns one IR function into wasm.
@@ -57,7 +59,7 @@ func (d dialect) emitAll(funcs []*ir.Func) ([]function, error) {
 
 func (d dialect) emit(f *ir.Func) function {
 	e := &emitter{dialect: d, f: f, flow: newFlow(f)}
-	e.name, e.params = f.Name, parameters
+	e.name, e.params, e.names = commentOf(f.Name), parameters, localNames[:]
 	e.values = make([]value, len(f.Instrs))
 	e.code = make([]instr, 0, 4*len(f.Instrs))
 	e.countUses()
@@ -65,7 +67,7 @@ func (d dialect) emit(f *ir.Func) function {
 	exits := e.planExits()
 
 	for i := range slices.Backward(exits) {
-		e.add(opBlock, label(labelExit, exits[i].id))
+		e.add(opBlock, exits[i].label)
 	}
 	for _, n := range e.flow.line {
 		e.node(n)
@@ -131,7 +133,8 @@ func (e *emitter) branch(n *node) {
 			e.condition(e.f.At(e.at).Args[0], want)
 		}
 	}
-	if e.isBare(away) && (side == 0 || n.test || !e.isFloatOrder(e.f.At(e.at).Args[0])) {
+	// Wazero does not fuse a comparison with a br_if that leads to a join.
+	if away.to.joins == 1 && e.isBare(away) && (side == 0 || n.test || !e.isFloatOrder(e.f.At(e.at).Args[0])) {
 		condition(side == 0)
 		e.add(opBrIf, labelOf(away))
 	} else {

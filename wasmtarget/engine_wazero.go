@@ -5,6 +5,7 @@ package wasmtarget
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -31,6 +32,7 @@ type engine struct {
 	runtime    wazero.Runtime
 	coreCode   wazero.CompiledModule
 	core       api.Module
+	fuel       api.MutableGlobal
 	growFunc   api.Function
 	vacateFunc api.Function
 	grown      int // how many entries the table has gained
@@ -74,6 +76,7 @@ func startEngine(mem target.Memory, host target.Host) (*engine, error) {
 
 	serve := api.GoFunc(func(_ context.Context, stack []uint64) {
 		stack[0] = api.EncodeI32(host(uint32(stack[1]), uint32(stack[2]), int32(stack[3])))
+		e.fuel.Set(uint64(binary.LittleEndian.Uint32(mem[target.FuelAddress:])))
 	})
 	i32 := api.ValueTypeI32
 	_, err := e.runtime.NewHostModuleBuilder(goName).NewFunctionBuilder().
@@ -97,7 +100,7 @@ func (e *engine) newCore() (err error) {
 		return err
 	}
 	e.growFunc, e.vacateFunc = e.core.ExportedFunction("grow"), e.core.ExportedFunction("vacate")
-	e.levels = nil
+	e.fuel, e.levels = e.core.ExportedGlobal("fuel").(api.MutableGlobal), nil
 	return nil
 }
 
@@ -107,13 +110,13 @@ func moduleConfig(name string) wazero.ModuleConfig {
 	return wazero.NewModuleConfig().WithName(name).WithStartFunctions().WithRandSource(bytes.NewReader(nil))
 }
 
-func (e *engine) load(binary []byte) (*unit, error) {
+func (e *engine) load(module []byte) (*unit, error) {
 	ctx := context.Background()
-	code, err := e.runtime.CompileModule(ctx, binary)
+	code, err := e.runtime.CompileModule(ctx, module)
 	if err != nil {
 		return nil, err
 	}
-	u := &unit{code: code, weight: len(binary) + moduleWeight}
+	u := &unit{code: code, weight: len(module) + moduleWeight}
 	if err := e.instantiate(u); err != nil {
 		return nil, errors.Join(err, code.Close(ctx))
 	}

@@ -5,12 +5,12 @@
 // and most of the time it takes to compile. But neighbouring Spills differ in a
 // slot or two. So the exits form a tree, after the end of the function's body:
 //
-//	Spill 1: a b c            exit 1: c -+
-//	Spill 2: a b d     =>     exit 2: d -+-> b -+
-//	Spill 3: a e              exit 3: e --------+-> a; call $host; return
+//	check 1 stores a b c          $fail1: c -+
+//	check 2 stores a b d    =>    $fail2: d -+-> $exit1: b -+
+//	check 3 stores a e            $fail3: e ----------------+-> $exit0: a; call $host
 //
-// A check sets $request and branches to its Spill's leaf. Each node makes the
-// stores that all the Spills under it have in common, and its ancestors do not
+// A check branches to its own leaf, which sets $request. Each node makes the
+// stores that all the checks under it have in common, and its ancestors do not
 // make, and goes on to its parent. The tree halves the list of Spills at each
 // level, so a store that n Spills in a row share is emitted about log n times.
 
@@ -23,8 +23,9 @@ import (
 	"github.com/moonglass/moonglass/jit/ir"
 )
 
-// worthSharing is how many stores a shared node must save to pay for its join.
-var worthSharing = 4
+// worthSharing is how many stores a shared node must save. Wazero compiles a
+// join about as slowly as that many stores.
+const worthSharing = 16
 
 // put is one store of a Spill.
 type put struct {
@@ -35,17 +36,17 @@ type put struct {
 
 // spill is a Spill that some check uses.
 type spill struct {
-	value ir.Value
-	puts  []put // by descending offset, so that the first one's bounds test serves all
-	exit  int   // the node that its checks branch to
-	held  int   // where its arguments begin in function.held
+	value  ir.Value
+	puts   []put      // by descending offset, so that the first one's bounds test serves all
+	checks []ir.Value // those that use it
+	held   int        // where its arguments begin in function.held
 }
 
-// exit is a node of the tree.
+// exit is a node of the tree. A leaf is one check's.
 type exit struct {
-	id, parent int
-	at         ir.Value
-	puts       []put
+	label, parent int64
+	check         ir.Value
+	puts          []put
 }
 
 // check is what Locations needs to know about a Check.
@@ -56,17 +57,25 @@ type check struct {
 
 // planExits returns the nodes of the tree, each before its parent.
 func (e *emitter) planExits() []exit {
+	stores := 0
 	for _, n := range e.flow.line {
 		for _, v := range e.instrsOf(n) {
-			if in := e.f.At(v); in.Op == ir.Check && e.values[in.Args[1]].exit == 0 {
-				e.spills = append(e.spills, spill{value: in.Args[1], puts: e.putsOf(in.Args[1]), held: -1})
-				e.values[in.Args[1]].exit = int32(len(e.spills))
+			in := e.f.At(v)
+			if in.Op != ir.Check {
+				continue
 			}
+			if s := in.Args[1]; e.values[s].spill == 0 {
+				e.spills = append(e.spills, spill{value: s, puts: e.putsOf(s), held: stores})
+				e.values[s].spill = int32(len(e.spills))
+				stores += len(e.f.At(s).Args)
+			}
+			e.spillOf(in).checks = append(e.spillOf(in).checks, v)
 		}
 	}
 	if len(e.spills) == 0 {
 		return nil
 	}
+	e.held = make([]instr, stores)
 	for i := 1; i < len(e.spills); i++ {
 		eachShared(e.spills[i-1].puts, e.spills[i].puts, func(p, q *put) { q.from = p.from })
 	}
@@ -74,9 +83,11 @@ func (e *emitter) planExits() []exit {
 		eachShared(e.spills[i-1].puts, e.spills[i].puts, func(p, q *put) { p.to = q.to })
 	}
 	t := exitTree{spills: e.spills}
-	t.grow(0, int32(len(e.spills)), -1, func(put) bool { return false })
+	t.grow(0, int32(len(e.spills)), labelNone, func(put) bool { return false })
 	return t.nodes
 }
+
+func (e *emitter) spillOf(check *ir.Instr) *spill { return &e.spills[e.values[check.Args[1]].spill-1] }
 
 // putsOf returns the stores of v, which will be the next of e.spills.
 func (e *emitter) putsOf(v ir.Value) []put {
@@ -108,74 +119,80 @@ func eachShared(a, b []put, visit func(p, q *put)) {
 type exitTree struct {
 	spills []spill
 	nodes  []exit
-	ids    int
+	shared int // how many nodes are not leaves
 }
 
 // grow adds the nodes for Spills from..to-1, under a parent that, with its
 // ancestors, makes the stores for which made is true.
-func (t *exitTree) grow(from, to int32, parent int, made func(put) bool) {
+func (t *exitTree) grow(from, to int32, parent int64, made func(put) bool) {
+	s := &t.spills[from]
 	common := func(p put) bool { return p.from <= from && p.to >= to }
-	node := exit{id: parent, parent: parent}
-	for _, p := range t.spills[from].puts {
+	var puts []put
+	for _, p := range s.puts {
 		if common(p) && !made(p) {
-			node.puts = append(node.puts, p)
+			puts = append(puts, p)
 		}
 	}
-	leaf := to-from == 1
-	if parent < 0 || leaf && len(node.puts) > 0 || len(node.puts)*int(to-from-1) >= worthSharing {
-		node.id, made = t.ids, common
-		t.ids++
+	users := int(to - from)
+	if users == 1 {
+		users = len(s.checks)
 	}
-	if leaf {
-		node.at, t.spills[from].exit = t.spills[from].value, node.id
+	node := exit{label: parent, parent: parent}
+	if parent == labelNone || len(puts)*(users-1) >= worthSharing {
+		node.label, node.puts = label(labelExit, t.shared), puts
+		made, puts = common, nil
+		t.shared++
+	}
+	if to-from > 1 {
+		t.grow(from, (from+to)/2, node.label, made)
+		t.grow((from+to)/2, to, node.label, made)
 	} else {
-		t.grow(from, (from+to)/2, node.id, made)
-		t.grow((from+to)/2, to, node.id, made)
+		for _, v := range s.checks {
+			t.nodes = append(t.nodes, exit{label: label(labelFail, int(v)), parent: node.label, check: v, puts: puts})
+		}
 	}
-	if node.id != parent {
+	if node.label != parent {
 		t.nodes = append(t.nodes, node)
 	}
 }
 
 func (e *emitter) check(in *ir.Instr) {
 	e.beforeCheck()
-	s := &e.spills[e.values[in.Args[1]].exit-1]
-	e.add(opI32Const, int64(int32(in.Aux)))
-	e.add(opLocalSet, localRequest)
 	e.condition(in.Args[0], false)
-	e.add(opBrIf, label(labelExit, s.exit))
+	e.add(opBrIf, label(labelFail, int(e.at)))
 
 	// The exit's code comes much later, but it is here that its values are needed.
-	first := s.held < 0
-	if first {
-		s.held = len(e.held)
-	}
+	s := e.spillOf(in)
 	for i := range s.puts {
-		if get := e.fetch(e.operand(s.value, i)); first {
-			e.held = append(e.held, get)
-		}
+		e.held[s.held+i] = e.fetch(e.operand(s.value, i))
 	}
-	e.function.checks = append(e.function.checks, check{uint32(in.Aux), s.held, s.held + len(s.puts)})
+	e.checks = append(e.checks, check{uint32(in.Aux), s.held, s.held + len(s.puts)})
 }
 
 func (e *emitter) emitExits(exits []exit) {
 	for i, x := range exits {
-		e.at = x.at
+		e.at = x.check
 		e.add(opEnd, 0)
+		if x.check != ir.None {
+			e.add(opI32Const, int64(int32(e.f.At(x.check).Aux)))
+			e.add(opLocalSet, localRequest)
+		} else {
+			e.afterJoin()
+		}
 		for _, p := range x.puts {
 			e.add(opLocalGet, localBase)
 			offset := e.offset(int64(p.Offset))
 			e.code = append(e.code, e.locate(p.value))
 			e.store(e.f.At(p.value).Type, p.Width, offset)
 		}
-		if x.parent < 0 {
+		if x.parent == labelNone {
 			e.add(opLocalGet, localRequest)
 			e.add(opLocalGet, localBase)
 			e.add(opI32Const, 0)
 			e.add(opCall, funcHost)
 			e.add(opReturn, 0)
-		} else if exits[i+1].id != x.parent {
-			e.add(opBr, label(labelExit, x.parent))
+		} else if exits[i+1].label != x.parent {
+			e.add(opBr, x.parent)
 		}
 	}
 }

@@ -68,6 +68,7 @@ func newFlow(f *ir.Func) *flow {
 	start := &node{out: make([]edge, 1)}
 	entry := reachable(f)
 	start.link(0, entry, -1)
+	entry.joins++
 	fl.arrange(entry, nil)
 	fl.nest()
 	return fl

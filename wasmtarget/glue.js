@@ -20,7 +20,7 @@ globalThis.moonglassGlue = (() => {
     }
   };
 
-  // Wasm passes an i32 as signed, and syscall/js passes the same name as unsigned.
+  // Wasm passes a name as signed and syscall/js as unsigned, hence "| 0" below.
   const run = (name, entry, base, count, thread) =>
     cores.get(name).run(entry, base, count, thread);
 

@@ -25,13 +25,13 @@ import "github.com/moonglass/moonglass/jit/ir"
 const Slack = pageSize
 
 // checksPerJoin is how many checks may follow each other with no join between.
-var checksPerJoin = 32
+const checksPerJoin = 32
 
 // hints is the emitter's idea of what wazero knows. If it is wrong the code is
 // only slower.
 type hints struct {
-	joins  int32 // so far; a value's proved is the last after which it was tested
-	checks int   // since the last join
+	joins    int32 // so far; a value's proved is the last after which it was tested
+	unjoined int   // since the last join
 }
 
 // width returns how many bytes in loads or stores, or 0.
@@ -108,9 +108,7 @@ func (e *emitter) prove(ptr *value, local, end int64) {
 	ptr.proved = e.joins
 	if end < int64(ptr.reach) {
 		e.add(opLocalGet, local)
-		// Only the first read after a join gives the value that was tested before
-		// it. Writing that back makes the later reads give it too.
-		e.add(opLocalTee, local)
+		e.add(opLocalTee, local) // for the reason that afterJoin gives
 		e.add(opI32Load8, int64(ptr.reach-1))
 		e.add(opDrop, 0)
 	}
@@ -122,17 +120,28 @@ func (e *emitter) enter(n *node) {
 		e.joins++
 	}
 	if n.joins > 1 {
-		e.hints.checks = 0
+		e.unjoined = 0
+		e.afterJoin()
+	}
+}
+
+// afterJoin helps wazero see that $base is still the value that it has tested.
+// Only the first read after a join tells it so, unless we write that back.
+func (e *emitter) afterJoin() {
+	if e.wazero {
+		e.add(opLocalGet, localBase)
+		e.add(opLocalSet, localBase)
 	}
 }
 
 // beforeCheck breaks up a long run of checks.
 func (e *emitter) beforeCheck() {
-	if e.hints.checks++; e.wazero && e.hints.checks > checksPerJoin {
+	if e.unjoined++; e.wazero && e.unjoined > checksPerJoin {
 		e.add(opLocalGet, localBase)
 		e.add(opIf, labelNone)
 		e.add(opEnd, 0)
 		e.hints = hints{joins: e.joins + 1}
+		e.afterJoin()
 	}
 }
 

@@ -28,6 +28,7 @@ const (
 	opReturn             opcode = 0x0f
 	opCall               opcode = 0x10
 	opCallIndirect       opcode = 0x11
+	opReturnCall         opcode = 0x12
 	opReturnCallIndirect opcode = 0x13
 	opDrop               opcode = 0x1a
 	opSelect             opcode = 0x1b
@@ -103,6 +104,7 @@ var opcodes = [256]struct {
 	opReturn:             {name: "return"},
 	opCall:               {name: "call", imm: immFunc},
 	opCallIndirect:       {name: "call_indirect", imm: immEntry},
+	opReturnCall:         {name: "return_call", imm: immFunc},
 	opReturnCallIndirect: {name: "return_call_indirect", imm: immEntry},
 	opDrop:               {name: "drop"},
 	opSelect:             {name: "select"},
@@ -167,7 +169,6 @@ var opcodes = [256]struct {
 	0x7d: {name: "i64.sub", on: ir.I64, is: ir.Sub},
 	0x7e: {name: "i64.mul", on: ir.I64, is: ir.Mul},
 	0x7f: {name: "i64.div_s", on: ir.I64, is: ir.Div},
-	0x81: {name: "i64.rem_s", on: ir.I64, is: ir.Rem},
 	0x83: {name: "i64.and", on: ir.I64, is: ir.And},
 	0x84: {name: "i64.or", on: ir.I64, is: ir.Or},
 	0x85: {name: "i64.xor", on: ir.I64, is: ir.Xor},
@@ -228,6 +229,7 @@ const (
 	labelNone = iota
 	labelBlock
 	labelLoop
+	labelFail
 	labelExit
 	labelKinds
 )

@@ -1,9 +1,16 @@
 package wasmtarget
 
-import "github.com/moonglass/moonglass/jit/ir"
+import (
+	"slices"
 
-// funcHost is the index of the one function that a module imports.
-const funcHost = 0
+	"github.com/moonglass/moonglass/jit/ir"
+)
+
+// The functions that come before the compiled ones in a module.
+const (
+	funcHost = iota // imported
+	funcTail        // there only if it is used; see tailCaller
+)
 
 // statement emits v in its own place in its block, if it has one.
 func (e *emitter) statement(v ir.Value) {
@@ -25,9 +32,16 @@ func (e *emitter) statement(v ir.Value) {
 		e.push(in.Args[0])
 		e.add(opReturn, 0)
 	case ir.TailCall:
-		e.call(opReturnCallIndirect, in, 0)
+		e.arguments(in, 0)
+		e.add(opReturnCall, funcTail)
+		e.tailCalls = true
 	case ir.CallCode:
-		e.call(opCallIndirect, in, in.Aux)
+		e.arguments(in, in.Aux)
+		e.add(opLocalTee, localTarget)
+		for _, in := range withinTable(localTarget) {
+			e.add(in.op, in.imm)
+		}
+		e.add(opCallIndirect, 0)
 		e.keep(v)
 	case ir.CallHost:
 		e.add(opI32Const, int64(int32(in.Aux)))
@@ -112,6 +126,14 @@ func (e *emitter) compute(v ir.Value) {
 		e.load(types[in.Type].load, in)
 	case in.Op == ir.BitsFloat && e.isTree(in.Args[0]) && e.f.At(in.Args[0]).Op == ir.Load:
 		e.load(opF64Load, e.f.At(in.Args[0]))
+	case in.Op == ir.Rem:
+		// a - a/b*b, since wazero 1.12 gets i64.rem_s wrong on arm64 when it is
+		// short of registers.
+		e.push(in.Args[0])
+		e.operate(in, operators[ir.Div][ir.I64].plain)
+		e.push(in.Args[1])
+		e.add(operators[ir.Mul][ir.I64].plain, 0)
+		e.add(operators[ir.Sub][ir.I64].plain, 0)
 	case in.Op == ir.Select:
 		e.push(in.Args[1])
 		e.push(in.Args[2])
@@ -178,8 +200,9 @@ func (e *emitter) condition(v ir.Value, want bool) {
 	}
 }
 
-// call calls through the table, with the callee's frame at Base plus offset.
-func (e *emitter) call(op opcode, in *ir.Instr, offset int64) {
+// arguments pushes a call's arguments, with the callee's frame at Base plus
+// offset, and then its entry.
+func (e *emitter) arguments(in *ir.Instr, offset int64) {
 	e.add(opLocalGet, localBase)
 	if offset != 0 {
 		e.add(opI32Const, int64(int32(offset)))
@@ -188,11 +211,20 @@ func (e *emitter) call(op opcode, in *ir.Instr, offset int64) {
 	e.push(in.Args[1])
 	e.add(opLocalGet, localThread)
 	e.push(in.Args[0])
-	e.add(opLocalTee, localTarget)
-	for _, in := range withinTable(localTarget) {
-		e.add(in.op, in.imm)
+}
+
+// tailCaller returns the function through which funcs make their tail calls, if
+// they make any. On arm64, wazero 1.12 may put the address for an indirect tail
+// call in a register that the epilogue then restores. It does so only when it
+// has used up the others, which it never has in a function this small.
+func tailCaller(funcs []function) (function, bool) {
+	fn := function{name: "$tail", params: parameters + 1, names: []string{"$base", "$count", "$thread", "$entry"}}
+	for local := range fn.params {
+		fn.code = append(fn.code, instr{op: opLocalGet, imm: int64(local)})
 	}
-	e.add(op, 0)
+	clamp := withinTable(parameters)
+	fn.code = append(append(fn.code, clamp[:]...), instr{op: opReturnCallIndirect})
+	return fn, slices.ContainsFunc(funcs, func(fn function) bool { return fn.tailCalls })
 }
 
 // withinTable replaces the entry that is on the stack, and also in a local, by

@@ -121,7 +121,7 @@ func (c *code) Locations(request uint32) []string {
 		if i := slices.IndexFunc(fn.checks, func(c check) bool { return c.request == request }); i >= 0 {
 			var places []string
 			for _, get := range fn.held[fn.checks[i].from:fn.checks[i].to] {
-				places = append(places, location(get))
+				places = append(places, fn.location(get))
 			}
 			return places
 		}

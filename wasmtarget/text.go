@@ -12,7 +12,8 @@ import (
 
 var (
 	localNames = [fixedLocals]string{"$base", "$count", "$thread", "$zero", "$request", "$target"}
-	labelNames = [labelKinds]string{labelBlock: "$b", labelLoop: "$loop", labelExit: "$exit"}
+	funcNames  = [...]string{funcHost: "$host", funcTail: "$tail"}
+	labelNames = [labelKinds]string{labelBlock: "$b", labelLoop: "$loop", labelFail: "$fail", labelExit: "$exit"}
 )
 
 // Listing returns, in the WebAssembly text format, the code that installing
@@ -28,45 +29,66 @@ func Listing(funcs []*ir.Func) []target.Line {
 
 func listing(funcs []function) []target.Line {
 	var lines []target.Line
-	for i, fn := range funcs {
-		line := func(indent int, text string, v ir.Value) {
-			lines = append(lines, target.Line{Text: strings.Repeat("  ", indent) + text, Func: i, Value: v})
-		}
-		line(0, fmt.Sprintf("(func (param $base i32) (param $count i32) (param $thread i32) (result i32) ;; %q", fn.name), ir.None)
-		line(1, fn.declarations(), ir.None)
-
-		// Blocks nest hundreds deep, so only loops and ifs are indented.
-		var open []instr
-		indent := 1
-		for _, in := range fn.code {
-			switch in.op {
-			case opBlock, opLoop, opIf:
-				line(indent, in.String(), in.value)
-				if open = append(open, in); in.op != opBlock {
-					indent++
-				}
-			case opElse:
-				line(indent-1, in.String(), in.value)
-			case opEnd:
-				scope := open[len(open)-1]
-				if open = open[:len(open)-1]; scope.op != opBlock {
-					indent--
-				}
-				line(indent, in.String()+labelText(scope.imm), in.value)
-			default:
-				line(indent, in.String(), in.value)
-			}
-		}
-		line(0, ")", ir.None)
+	if tail, used := tailCaller(funcs); used {
+		lines = tail.list(lines, 0)
+	}
+	for i := range funcs {
+		lines = funcs[i].list(lines, i)
 	}
 	return lines
+}
+
+// list appends fn's text to lines, as that of installed function number index.
+func (fn *function) list(lines []target.Line, index int) []target.Line {
+	line := func(indent int, text string, v ir.Value) {
+		lines = append(lines, target.Line{Text: strings.Repeat("  ", indent) + text, Func: index, Value: v})
+	}
+	line(0, fn.signature(), ir.None)
+	if len(fn.locals) > 0 {
+		line(1, fn.declarations(), ir.None)
+	}
+
+	// Blocks nest hundreds deep, so only loops and ifs are indented.
+	var open []instr
+	indent := 1
+	for _, in := range fn.code {
+		text := fn.text(in)
+		switch in.op {
+		case opBlock, opLoop, opIf:
+			line(indent, text, in.value)
+			if open = append(open, in); in.op != opBlock {
+				indent++
+			}
+		case opElse:
+			line(indent-1, text, in.value)
+		case opEnd:
+			scope := open[len(open)-1]
+			if open = open[:len(open)-1]; scope.op != opBlock {
+				indent--
+			}
+			line(indent, text+labelText(scope.imm), in.value)
+		default:
+			line(indent, text, in.value)
+		}
+	}
+	line(0, ")", ir.None)
+	return lines
+}
+
+// commentOf returns a name as a comment, since names need not differ.
+func commentOf(name string) string {
+	return "(; " + strings.ReplaceAll(strconv.Quote(name), ";", `\x3b`) + " ;)"
+}
+
+func (fn *function) signature() string {
+	return "(func " + fn.name + " (param " + strings.Join(fn.names[:fn.params], " i32) (param ") + " i32) (result i32)"
 }
 
 func (fn *function) declarations() string {
 	var named, rest strings.Builder
 	for i, t := range fn.locals {
-		if i += parameters; i < fixedLocals {
-			fmt.Fprintf(&named, "(local %s %s) ", localNames[i], types[t].name)
+		if i += fn.params; i < len(fn.names) {
+			fmt.Fprintf(&named, "(local %s %s) ", fn.names[i], types[t].name)
 		} else {
 			rest.WriteString(" " + types[t].name)
 		}
@@ -74,18 +96,18 @@ func (fn *function) declarations() string {
 	return named.String() + "(local" + rest.String() + ")"
 }
 
-func (in instr) String() string {
+func (fn *function) text(in instr) string {
 	name := opcodes[in.op].name
 	switch opcodes[in.op].imm {
 	case immScope, immLabel:
 		return name + labelText(in.imm)
 	case immLocal:
-		if in.imm < fixedLocals {
-			return name + " " + localNames[in.imm]
+		if int(in.imm) < len(fn.names) {
+			return name + " " + fn.names[in.imm]
 		}
 		return fmt.Sprint(name, " ", in.imm)
 	case immFunc:
-		return name + " $host"
+		return name + " " + funcNames[in.imm]
 	case immFuel:
 		return name + " $fuel"
 	case immTable:
@@ -124,9 +146,9 @@ func floatText(bits uint64) string {
 }
 
 // location says where a Spill's argument is, given the instruction that fetches it.
-func location(get instr) string {
+func (fn *function) location(get instr) string {
 	if get.op == opLocalGet {
 		return fmt.Sprint("local ", get.imm)
 	}
-	return get.String()
+	return fn.text(get)
 }

@@ -47,7 +47,7 @@ type value struct {
 
 	reach  int32 // see memory.go
 	proved int32
-	exit   int32 // for a Spill, its number among the function's, from 1
+	spill  int32 // for a Spill, its number among the function's, from 1
 }
 
 // scope is the extent of a loop in the emitted code.
@@ -109,8 +109,9 @@ func (e *emitter) chooseTrees() {
 		if val.uses != 1 || in.Op == ir.Phi || hasEffect(in.Op) {
 			continue
 		}
+		// These three fetch their arguments elsewhere, or more than once.
 		user := e.f.At(val.user).Op
-		val.inline = user != ir.Phi && user != ir.Spill && e.values[val.user].era == val.era
+		val.inline = user != ir.Phi && user != ir.Spill && user != ir.Rem && e.values[val.user].era == val.era
 	}
 }
 
