@@ -79,10 +79,11 @@ func (g *graph) removeIfImplied(check, earlier ir.Value, chain []ir.Value) bool 
 type counter struct {
 	first, last ir.Value
 	step        int64
+	test        ir.BlockID // ends by comparing it with last
 }
 
 func hoistChecks(g *graph, loop *ir.Loop, pre preheader) {
-	nest, certain := g.loops(), g.lastCertain(loop, pre)
+	nest := g.loops()
 	for _, b := range loop.Blocks {
 		for v, in := range g.instrs(b) {
 			if in.Op != ir.GuardBounds || g.Guards[in.Info].Fixed || nest.Contains(loop, g.blockOf(in.Args[1])) {
@@ -101,7 +102,7 @@ func hoistChecks(g *graph, loop *ir.Loop, pre preheader) {
 			start, known := g.ConstOf(low)
 			startsInside := known && 1 <= start+int64(offset)
 			endsInside := high == in.Args[1] && offset == 0
-			if !nest.Dom.Dominates(b, certain) && (!startsInside || !endsInside) {
+			if !nest.Dom.Dominates(b, c.test) && (!startsInside || !endsInside) {
 				continue
 			}
 			low, high = g.plus(pre.entry, low, offset), g.plus(pre.entry, high, offset)
@@ -136,7 +137,8 @@ func (g *graph) counterOf(phi ir.Value, loop *ir.Loop, pre preheader) (c counter
 		condition, holds := g.edgeCondition(b)
 		test := g.At(condition)
 		if at := slices.Index(test.Args, phi); at >= 0 && (test.Op == ir.Ne && holds || test.Op == ir.Eq && !holds) {
-			if c.last = test.Args[1-at]; !g.loops().Contains(loop, g.blockOf(c.last)) {
+			c.last, c.test = test.Args[1-at], g.Blocks[b].Preds[0]
+			if !g.loops().Contains(loop, g.blockOf(c.last)) {
 				return c, true
 			}
 		}

@@ -23,6 +23,10 @@ type graph struct {
 	insertions []insertion
 	tentative  perValue[bool] // phis that join their block only if something uses them
 	adopted    []ir.Value     // those that commit has found a use for
+
+	tables      []any // each a perValue that passes take turns with
+	tablesInUse int
+	sets        valueSets // as the last folding found them; edits only make them less exact
 }
 
 type insertion struct {
@@ -33,7 +37,21 @@ type insertion struct {
 // perValue is a table that also covers the values that are made after it.
 type perValue[T any] []T
 
-func newTable[T any](g *graph) perValue[T] { return make([]T, len(g.Instrs), len(g.Instrs)+16) }
+// newTable returns a table of zeros that is good until the end of the pass.
+func newTable[T any](g *graph) perValue[T] {
+	size := len(g.Instrs)
+	for i := g.tablesInUse; ; i++ {
+		if i == len(g.tables) {
+			g.tables = append(g.tables, make(perValue[T], 0, size+size/4))
+		}
+		if t, ok := g.tables[i].(perValue[T]); ok && cap(t) >= size {
+			g.tables[i], g.tables[g.tablesInUse] = g.tables[g.tablesInUse], g.tables[i]
+			g.tablesInUse++
+			clear(t[:size])
+			return t[:size]
+		}
+	}
+}
 
 func (t perValue[T]) get(v ir.Value) (item T) {
 	if int(v) < len(t) {

@@ -24,16 +24,16 @@ import (
 // maxFoldRounds bounds how often a loop's phis may send folding back to its top.
 const maxFoldRounds = 4
 
-type folder struct {
-	*graph
-	sets valueSets
-}
+type folder struct{ *graph }
 
 func foldConstants(g *graph) {
+	f := folder{g}
 	g.removeRedundantPhis()
-	for range maxFoldRounds {
-		f := folder{g, g.possibleValues()}
+	if !g.sets.found() {
 		f.unwrapDescriptions()
+	}
+	for range maxFoldRounds {
+		g.sets = g.possibleValues(g.sets.sets)
 		dom := g.loops().Dom
 		for _, b := range dom.Order {
 			entered := func(p ir.BlockID) bool { return dom.Rank(p) < dom.Rank(b) }
@@ -146,7 +146,7 @@ func (f folder) guardOpposite(guard ir.Value, test *ir.Instr) {
 	f.setArg(guard, 0, f.compute(guard, op, ir.I32, x, y))
 }
 
-// unwrapDescriptions runs before conversions cancel, so that a state holds the
+// unwrapDescriptions runs before any conversions cancel, so that a state holds the
 // float that the code works with, and not also the payload that it came from.
 func (f folder) unwrapDescriptions() {
 	for _, block := range f.Blocks {
@@ -160,7 +160,7 @@ func (f folder) unwrapDescriptions() {
 
 func (f folder) unwrap(v ir.Value, in *ir.Instr) {
 	for i, arg := range in.Args {
-		if op := f.op(arg); op == ir.FloatBits || op == ir.Extend {
+		if arg = f.resolve(arg); f.op(arg) == ir.FloatBits || f.op(arg) == ir.Extend {
 			f.setArg(v, i, f.arg(arg, 0))
 		}
 	}

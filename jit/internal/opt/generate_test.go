@@ -36,6 +36,7 @@ type generator struct {
 	vars     variables
 	caller   ir.Value // the state of the frame that this one is inlined into
 	counters []ir.Value
+	locals   []ir.Value // tables that only the caller's frame holds
 	calls    bool
 }
 
@@ -155,6 +156,9 @@ func (g *generator) value(k kind, depth int) luaValue {
 }
 
 func (g *generator) readSlot(object, proof ir.Value, offset int64, place int32) luaValue {
+	if g.oneIn(8) {
+		object, offset = g.emit(ir.Add, ir.I32, 0, object, g.word(offset)), 0
+	}
 	return luaValue{g.touch(ir.ReadTag, ir.I32, offset, place, object, proof), g.touch(ir.ReadPayload, ir.I64, offset, place, object, proof)}
 }
 
@@ -180,12 +184,49 @@ func (g *generator) newTable(depth int) luaValue {
 }
 
 func (g *generator) shaped(depth int) (table, proof ir.Value) {
-	table = g.unbox(tableKind, depth)
-	return table, g.guard(ir.GuardShape, 100, g.touch(ir.Read, ir.I32, shapeAt, shapePlace, table, ir.None))
+	table = g.table(depth)
+	shape := g.touch(ir.Read, ir.I32, shapeAt, shapePlace, table, ir.None)
+	if g.oneIn(4) {
+		return table, g.guard(ir.Guard, 0, g.emit(ir.Eq, ir.I32, 0, g.emit(ir.Ne, ir.I32, 0, shape, g.word(100)), g.word(0)))
+	}
+	return table, g.guard(ir.GuardShape, 100, shape)
+}
+
+func (g *generator) table(depth int) ir.Value {
+	if len(g.locals) > 0 && g.oneIn(2) {
+		return pick(g, g.locals...)
+	}
+	return g.unbox(tableKind, depth)
+}
+
+// inline runs statements in a frame of their own, with a new table in the caller's.
+func (g *generator) inline(depth int, result kind) {
+	vars, caller := g.vars, g.caller
+	local := g.newTable(0)
+	g.vars[anyKind], g.locals = local, append(g.locals, g.At(local.payload).Args[0])
+	g.caller, g.vars[anyKind] = g.state(), vars[anyKind]
+	g.statements(depth)
+	g.statements(depth)
+	vars[result] = g.vars[result]
+	g.vars, g.caller, g.locals = vars, caller, g.locals[:len(g.locals)-1]
+}
+
+// reshape changes a table's shape for a while.
+func (g *generator) reshape() {
+	table := g.table(0)
+	g.touch(ir.Write, ir.Void, shapeAt, shapePlace, table, g.word(101))
+	shape := g.touch(ir.Read, ir.I32, shapeAt, shapePlace, g.table(3), ir.None)
+	for _, n := range []int64{100, pick[int64](g, 100, 101)} {
+		g.branch(g.emit(ir.Eq, ir.I32, 0, shape, g.word(n)), func() {
+			g.branch(g.emit(ir.Eq, ir.I32, 0, shape, g.word(101)), func() { g.vars[intKind] = g.box(heap.TagInt, g.long(n)) }, nil)
+			g.guard(ir.GuardShape, n, shape)
+		}, nil)
+	}
+	g.touch(ir.Write, ir.Void, shapeAt, shapePlace, table, g.word(100))
 }
 
 func (g *generator) element(depth int) ir.Value {
-	table, index := g.unbox(tableKind, depth), g.long(1+g.random.Int64N(arrayLength))
+	table, index := g.table(depth), g.long(1+g.random.Int64N(arrayLength))
 	if len(g.counters) > 0 && !g.oneIn(4) {
 		index = g.emit(ir.Add, ir.I64, 0, pick(g, g.counters...), g.long(pick[int64](g, 0, 0, 0, 0, 1, 1, 2, -1)))
 	}
@@ -228,14 +269,12 @@ func (g *generator) statement(depth int) {
 		v := g.box(heap.TagTable, g.unbox(tableKind, 0))
 		g.emit(ir.WriteStack, ir.Void, int64(tableKind), v.tag, v.payload)
 		g.emit(ir.Call, ir.I32, int64(ir.Mutable), g.word(0), g.word(0), g.state())
-	case depth > 2 || choice < 11:
+	case choice == 6 && g.oneIn(2):
+		g.reshape()
+	case depth > 2 || choice < 10:
 		*g.variable(k) = g.value(k, 0)
-	case choice == 11:
-		vars, caller := g.vars, g.caller
-		g.caller = g.state()
-		g.statements(depth)
-		vars[k] = g.vars[k]
-		g.vars, g.caller = vars, caller
+	case choice < 12:
+		g.inline(depth, k)
 	case choice == 12:
 		g.ifTable(depth)
 	case choice < 15:
@@ -243,7 +282,7 @@ func (g *generator) statement(depth int) {
 	case choice < 17:
 		g.predicate(depth)
 		truth := g.emit(ir.HasTag, ir.I32, int64(^heap.Falsy), g.vars[anyKind].tag)
-		g.branch(truth, func() { g.statements(depth) }, func() { g.statements(depth) })
+		g.branch(truth, func() { g.statements(depth) }, pick(g, nil, func() { g.statements(depth) }))
 	default:
 		g.loop(depth)
 	}
@@ -257,7 +296,7 @@ func (g *generator) predicate(depth int) {
 			g.vars[anyKind] = pick(g, g.value(anyKind, 1), g.box(pick(g, heap.TagTrue, heap.TagNil), g.long(0)))
 		}
 	}
-	g.branch(g.condition(1), arm, arm)
+	g.branch(g.condition(1), arm, pick(g, nil, arm))
 }
 
 // ifTable uses a value as a table only where a branch has shown it to be one.
@@ -269,7 +308,7 @@ func (g *generator) ifTable(depth int) {
 		}
 		*g.variable(tableKind) = v
 		g.statements(depth)
-	}, func() {})
+	}, nil)
 }
 
 func (g *generator) fork(condition ir.Value) (yes, no ir.BlockID) {
@@ -283,6 +322,10 @@ func (g *generator) fork(condition ir.Value) (yes, no ir.BlockID) {
 // jump goes to a block that was made by join.
 func (g *generator) jump(to ir.BlockID, extra ...ir.Value) {
 	g.emit(ir.Jump, ir.Void, 0)
+	g.connect(to, extra...)
+}
+
+func (g *generator) connect(to ir.BlockID, extra ...ir.Value) {
 	g.AddEdge(g.block, to)
 	var inputs []ir.Value
 	for _, v := range g.vars {
@@ -303,13 +346,19 @@ func (g *generator) join() (b ir.BlockID, vars variables) {
 	return b, vars
 }
 
+// branch runs one of two arms. A nil arm is an edge straight to the join.
 func (g *generator) branch(condition ir.Value, arms ...func()) {
-	yes, no := g.fork(condition)
-	before := g.vars
+	g.emit(ir.Branch, ir.Void, 0, condition)
+	from, before := g.block, g.vars
 	after, merged := g.join()
-	for i, b := range []ir.BlockID{yes, no} {
-		g.block, g.vars = b, before
-		arms[i]()
+	for _, arm := range arms {
+		if g.block, g.vars = from, before; arm == nil {
+			g.connect(after)
+			continue
+		}
+		g.block = g.NewBlock()
+		g.AddEdge(from, g.block)
+		arm()
 		g.jump(after)
 	}
 	g.block, g.vars = after, merged
@@ -317,13 +366,16 @@ func (g *generator) branch(condition ir.Value, arms ...func()) {
 
 func (g *generator) loop(depth int) {
 	step := pick[int64](g, 1, 1, 1, -1, 2)
-	first := 2 + 2*bit(step < 0)
-	last := g.long(first + step*g.random.Int64N(3))
+	first := g.long(2 + 2*bit(step < 0))
+	if g.oneIn(2) {
+		first = g.emit(ir.Add, ir.I64, 0, first, g.emit(ir.And, ir.I64, 0, g.unbox(intKind, 3), g.long(1)))
+	}
+	last := g.emit(ir.Add, ir.I64, 0, first, g.long(step*g.random.Int64N(3)))
 	header, vars := g.join()
 	counter := g.Append(header, ir.Instr{Op: ir.Phi, Type: ir.I64})
 	exit, results := g.join()
 	g.emit(ir.LoopEntry, ir.Void, 0, g.state())
-	g.jump(header, g.long(first))
+	g.jump(header, first)
 	g.block, g.vars, g.counters = header, vars, append(g.counters, counter)
 	g.emit(ir.Poll, ir.Void, 0, g.state())
 	g.statements(depth)

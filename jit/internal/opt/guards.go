@@ -63,9 +63,12 @@ type decision struct {
 
 func eliminateGuards(g *graph) {
 	p := prover{
-		graph: g, sets: g.possibleValues(), facts: make([]fact, 1, 64),
+		graph: g, sets: g.sets, facts: make([]fact, 1, 64),
 		latest: newTable[int32](g), incoming: newTable[valueSet](g), shared: newTable[ir.Value](g),
 		pins: make([]ir.Value, len(g.Blocks)), checked: newNumbering(g, len(g.Guards)),
+	}
+	if !p.sets.found() {
+		p.sets = g.possibleValues(nil)
 	}
 	g.walkDominators(p.enter, p.leave)
 	g.commit()

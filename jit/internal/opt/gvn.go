@@ -21,7 +21,11 @@ import (
 )
 
 func numberValues(g *graph) {
-	table := newNumbering(g, len(g.Instrs))
+	listed := 0
+	for _, block := range g.Blocks {
+		listed += len(block.Instrs)
+	}
+	table := newNumbering(g, listed)
 	g.walkDominators(func(b ir.BlockID) {
 		for v, in := range g.instrs(b) {
 			if in.Op.Is(ir.Pure) || in.Op == ir.Phi {

@@ -66,6 +66,9 @@ func (h *hoister) emptyLoop(e *effects) {
 				if worthMoving(in.Op, calls) {
 					h.hoist(v)
 				}
+			} else if in.Op == ir.GuardBounds && h.invariant.get(in.Args[1]) == h.loop && h.inLoop(in.Args[1]) {
+				// However cheap the limit is, bounds.go needs it before the loop.
+				h.hoist(in.Args[1])
 			}
 		}
 	}

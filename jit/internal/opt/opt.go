@@ -104,7 +104,7 @@ func run(f *ir.Func, cfg Config, steps []passID) error {
 		}
 		p.run(g)
 		g.commit()
-		editsAfter[id] = g.edits
+		editsAfter[id], g.tablesInUse = g.edits, 0
 		if cfg.After != nil {
 			cfg.After(p.Name, f)
 		}

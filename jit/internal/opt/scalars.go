@@ -81,10 +81,17 @@ func (s *scalarizer) enter(b ir.BlockID) {
 		return
 	}
 	loop := s.headedBy(b)
-	for i := range s.now {
-		if loop != nil {
+	for i, c := range s.now {
+		// Most objects are written only as they are made.
+		writes := c.object.writes
+		if len(writes) == 0 {
+			continue
+		}
+		switch last := s.blockOf(writes[len(writes)-1]); {
+		case last == s.blockOf(c.object.alloc):
+		case loop != nil:
 			s.enterLoop(i, loop)
-		} else {
+		default:
 			s.merge(i)
 		}
 	}

@@ -65,7 +65,10 @@ type valueSets struct {
 	sets []valueSet
 }
 
+func (s valueSets) found() bool { return s.sets != nil }
+
 func (s valueSets) of(v ir.Value) valueSet {
+	v = s.g.resolve(v)
 	if in := s.g.At(v); in.Op == ir.Const && in.Type != ir.F64 {
 		return setOf(in.Aux)
 	} else if in.Op == ir.Const || int(v) >= len(s.sets) {
@@ -74,56 +77,76 @@ func (s valueSets) of(v ir.Value) valueSet {
 	return s.sets[v]
 }
 
-func (g *graph) possibleValues() valueSets {
-	s := valueSets{g, make([]valueSet, len(g.Instrs))}
+// maxSetRounds bounds the passes over a function. Then its loops are assumed to do the worst.
+const maxSetRounds = 6
+
+// propagation is the search for a function's value sets.
+type propagation struct {
+	valueSets
+	exits []valueSet // of a block: its branch's condition; empty until it is reached
+}
+
+// possibleValues finds the sets, and keeps them in space if it is large enough.
+func (g *graph) possibleValues(space []valueSet) valueSets {
+	space = append(space[:0], make([]valueSet, len(g.Instrs))...)
+	p := propagation{valueSets{g, space}, make([]valueSet, len(g.Blocks))}
 	nest := g.loops()
-	exits := make([]valueSet, len(g.Blocks)) // of a reached block: its branch's condition
-	taken := func(from, to ir.BlockID) bool {
-		succs := g.Blocks[from].Succs
-		return exits[from]&^zero != 0 && succs[0] == to || exits[from]&zero != 0 && succs[1] == to
-	}
-	updatePhi := func(v ir.Value, in *ir.Instr) bool {
-		old := s.sets[v]
-		for i, p := range g.Blocks[in.Block].Preds {
-			if taken(p, in.Block) {
-				s.sets[v] |= s.of(in.Args[i])
-			}
-		}
-		// Only tags and conditions are worth another trip around a loop.
-		if in.Type != ir.I32 || s.sets[v]&large != 0 && nest.Of[in.Block] != nil {
-			s.sets[v] = anything
-		}
-		return s.sets[v] != old
-	}
-	for again := true; again; {
+	for round, again := 1, true; again; round++ {
 		for _, b := range nest.Dom.Order {
-			if b != 0 && !slices.ContainsFunc(g.Blocks[b].Preds, func(p ir.BlockID) bool { return taken(p, b) }) {
-				continue
-			}
-			exits[b] = one
-			for v, in := range g.instrs(b) {
-				switch {
-				case in.Op == ir.Phi:
-					updatePhi(v, in)
-				case in.Op == ir.Branch:
-					exits[b] = s.of(in.Args[0])
-				case in.Type == ir.I32:
-					s.sets[v] = s.evaluate(in)
-				default:
-					s.sets[v] = anything
-				}
-			}
+			p.block(b)
 		}
 		again = false
 		for _, loop := range nest.Loops {
 			for _, v := range g.phis(loop.Header) {
-				if in := g.At(v); in.Op == ir.Phi && exits[loop.Header] != 0 && updatePhi(v, in) {
-					again = true
+				old := p.sets[v]
+				if round == maxSetRounds {
+					p.sets[v] = anything
+				} else if g.op(v) == ir.Phi {
+					p.phi(v)
 				}
+				again = again || p.sets[v] != old && g.op(v) == ir.Phi
 			}
 		}
 	}
-	return s
+	return p.valueSets
+}
+
+func (p propagation) taken(from, to ir.BlockID) bool {
+	succs := p.g.Blocks[from].Succs
+	return p.exits[from]&^zero != 0 && succs[0] == to || p.exits[from]&zero != 0 && succs[1] == to
+}
+
+func (p propagation) block(b ir.BlockID) {
+	block := &p.g.Blocks[b]
+	if b != 0 && !slices.ContainsFunc(block.Preds, func(from ir.BlockID) bool { return p.taken(from, b) }) {
+		return
+	}
+	p.exits[b] = one
+	for _, v := range block.Instrs {
+		switch in := p.g.At(v); {
+		case in.Op == ir.Branch:
+			p.exits[b] = p.of(in.Args[0])
+		case in.Type != ir.I32:
+			p.sets[v] = anything
+		case in.Op == ir.Phi:
+			p.phi(v)
+		default:
+			p.sets[v] = p.evaluate(in)
+		}
+	}
+}
+
+func (p propagation) phi(v ir.Value) {
+	in := p.g.At(v)
+	for i, from := range p.g.Blocks[in.Block].Preds {
+		if p.taken(from, in.Block) {
+			p.sets[v] |= p.of(in.Args[i])
+		}
+	}
+	// Only tags and conditions are worth another trip around a loop.
+	if p.sets[v]&large != 0 && p.g.loops().Of[in.Block] != nil {
+		p.sets[v] = anything
+	}
 }
 
 func (s valueSets) evaluate(in *ir.Instr) valueSet {
