@@ -24,6 +24,11 @@ const (
 	numClasses    = MaxInlineSize/granule + len(bigCellSizes)
 
 	minCollectionGap = 4 << 20
+
+	// Compiled code cannot be refused a small object, so the end of the range is
+	// kept for those, and using it brings on a collection at once.
+	lastResort = 16 << 20
+	unusedTail = 64 << 10 // which wasm code may read past the last object
 )
 
 var bigCellSizes = [...]uint32{320, 384, 448, 512, 608, 768, 1024, 1168, 1360, 1632, 2048, 2336, 2720, 3264, 4096, 5456, maxCellSize}
@@ -52,6 +57,7 @@ type space struct {
 	used      int64 // live at the last collection, plus all handed out since
 	threshold int64
 	paused    bool
+	cramped   bool // pages are running out, though the bytes in use may be few
 }
 
 func (h *Heap) initSpace(limit int64) {
@@ -163,9 +169,11 @@ func (h *Heap) takePages(count int, rover *int) int {
 		}
 	}
 	end, touched := first+count, len(h.pages)
-	// Small objects cannot be refused, so large ones leave them some room.
-	if end*pageSize+min(count-1, 1)*(8<<20) > len(h.bytes) {
-		panic(OutOfMemory{})
+	if left := len(h.bytes) - end*pageSize; left < lastResort {
+		if count > 1 || left < unusedTail {
+			panic(OutOfMemory{})
+		}
+		h.cramped = true
 	}
 	if end > touched {
 		if commit(h.bytes[touched*pageSize:end*pageSize]) != nil {
@@ -204,10 +212,10 @@ func (h *Heap) Charge(bytes int64) {
 }
 
 // InDebt reports whether the next poll should collect.
-func (h *Heap) InDebt() bool { return h.used > h.threshold && (!h.paused || h.used > h.limit) }
+func (h *Heap) InDebt() bool { return h.used > h.threshold && !h.paused || h.OverLimit() }
 
 // OverLimit reports whether more is in use than the limit allows.
-func (h *Heap) OverLimit() bool { return h.used > h.limit }
+func (h *Heap) OverLimit() bool { return h.used > h.limit || h.cramped }
 
 // Limit returns how many bytes may be live.
 func (h *Heap) Limit() int64 { return h.limit }
@@ -236,6 +244,8 @@ func (h *Heap) sweepPages() (live int64) {
 		h.classes[i] = sizeClass{}
 	}
 	h.smallRover, h.largeRover = 0, 0
+	occupied := 0
+	defer func() { h.cramped = len(h.bytes)-occupied < lastResort }()
 	for i, p := range h.pages {
 		if p.cellSize == 0 || p.tail {
 			continue
@@ -248,7 +258,10 @@ func (h *Heap) sweepPages() (live int64) {
 		live += int64(bytes)
 		if cells == 0 {
 			clear(h.pages[i:][:max(p.cellSize/pageSize, 1)])
-		} else if bytes <= pageSize*7/8 {
+			continue
+		}
+		occupied += int(max(p.cellSize, pageSize))
+		if bytes <= pageSize*7/8 {
 			c := &h.classes[classOf(p.cellSize)]
 			c.pages = append(c.pages, uint32(i))
 		}

@@ -218,6 +218,9 @@ func (m *Machine) Enter(ctx context.Context, handler Value, body GoFunc) (failur
 	return heap.Nil(), false, nil
 }
 
+// Context returns the context of the run.
+func (t *Thread) Context() context.Context { return t.ctx }
+
 // CheckCancel aborts the run if its context is done. Go functions that may take long call it.
 func (t *Thread) CheckCancel() {
 	if err := t.ctx.Err(); err != nil {

@@ -1,0 +1,37 @@
+// Command moonglass runs Lua 5.4 on a tiered JIT, and serves a playground that shows it at work.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/moonglass/moonglass/jit"
+)
+
+type commands struct {
+	Serve   serveCmd   `cmd:"" default:"withargs" help:"Serve the playground. This is the default command."`
+	Run     runCmd     `cmd:"" help:"Run a Lua script."`
+	Dump    dumpCmd    `cmd:"" help:"Run a Lua script, and print one form of what was compiled."`
+	Options optionsCmd `cmd:"" help:"List the engine options that -O sets."`
+	Worker  workerCmd  `cmd:"" hidden:""`
+}
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	var cli commands
+	err := kong.Parse(&cli, kong.Name("moonglass"), kong.Description("A tiered JIT for Lua 5.4 that you can watch.")).Run()
+	if exit, ok := errors.AsType[*jit.ExitError](err); ok {
+		return exit.Code
+	} else if failure, ok := errors.AsType[*jit.Error](err); ok && failure.Traceback != "" {
+		fmt.Fprintf(os.Stderr, "moonglass: %s\n%s\n", failure.Message, failure.Traceback)
+		return 1
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "moonglass:", err)
+		return 1
+	}
+	return 0
+}

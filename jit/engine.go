@@ -1,0 +1,174 @@
+// Package jit runs Lua 5.4 on a tiered just-in-time compiler, and reports all
+// that the compiler does as events.
+//
+// An Engine is one Lua world. It is used by one goroutine at a time, and any
+// number of them can run in one process.
+package jit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moonglass/moonglass/jit/internal/amd64"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/stdlib"
+	"github.com/moonglass/moonglass/jit/internal/tier"
+	"github.com/moonglass/moonglass/jit/internal/vm"
+	"github.com/moonglass/moonglass/jit/trace"
+	"github.com/moonglass/moonglass/wasmtarget"
+)
+
+// Options are settings of the engine options. The zero value is the defaults.
+type Options = tier.Options
+
+// OptionInfo describes one engine option.
+type OptionInfo = tier.OptionInfo
+
+// OptionTable returns every engine option, with its default, range and help.
+func OptionTable() []OptionInfo { return tier.OptionTable() }
+
+// Targets returns the back ends that can run on this machine, the default first.
+func Targets() []string {
+	if amd64.Available {
+		return []string{"amd64", "wasm"}
+	}
+	return []string{"wasm"}
+}
+
+// StressModes returns the modes that force rare events, to test the engine.
+func StressModes() []string { return []string{"compile", "deopt", "gc"} }
+
+// Limits bound what a program may use. Zero means the default.
+type Limits struct {
+	// Heap is how many bytes of live objects there may be. The default is 1 GiB,
+	// or 128 MiB in a sandbox or a browser.
+	Heap int64
+}
+
+// Config is what an Engine is made with. The zero value gives the whole Lua
+// library, with no standard input and with output discarded.
+type Config struct {
+	Target  string // one of Targets, or "" for the default
+	Options Options
+	Stress  []string // any of StressModes
+	Limits  Limits
+	// Sandbox leaves out files, processes and the environment, and fixes the random seed.
+	Sandbox bool
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	// OnEvent gets each event, and OnPoll is called every few tens of thousands of
+	// calls and loop iterations. The program waits while either runs, and they may
+	// call Stack, Listing and Passes, but nothing else of the Engine.
+	OnEvent func(trace.Event)
+	OnPoll  func()
+	// KeepListings keeps what Listing needs of every compile.
+	KeepListings bool
+	// Verify checks the IR after every stage of every compile, as the stress modes do.
+	Verify bool
+}
+
+// Engine is one Lua world, with its compiler.
+type Engine struct {
+	m       *vm.Machine
+	policy  *tier.Policy
+	library *stdlib.Library
+	start   trace.Start
+	pins    pins
+	closed  bool
+}
+
+// New returns an engine. Close it to give its memory back.
+func New(cfg Config) (*Engine, error) {
+	if err := cfg.fillIn(); err != nil {
+		return nil, err
+	}
+	values := cfg.Options.Values()
+	width, _ := strconv.Atoi(values["ic.width"])
+	m, err := vm.New(vm.Config{
+		HeapLimit: cfg.Limits.Heap, CacheWidth: width, StressGC: slices.Contains(cfg.Stress, "gc"),
+		OnEvent: cfg.OnEvent, OnPoll: cfg.OnPoll,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{m: m, pins: pins{}, start: trace.Start{
+		Kind: "start", Version: trace.Version, Target: cfg.Target, MaxTier: cfg.Options.MaxTier(), Options: values, Stress: cfg.Stress,
+	}}
+	m.AddRoot(e.pins)
+	newTarget := wasmtarget.New
+	if cfg.Target == "amd64" {
+		newTarget = amd64.New
+	}
+	e.policy = tier.New(m, tier.Config{
+		Options: cfg.Options, TargetName: cfg.Target, NewTarget: newTarget, KeepListings: cfg.KeepListings,
+		Verify:        cfg.Verify || len(cfg.Stress) > 0,
+		StressCompile: slices.Contains(cfg.Stress, "compile"), StressDeopt: slices.Contains(cfg.Stress, "deopt"),
+	})
+	e.library = stdlib.Open(m, stdlib.Config{Sandbox: cfg.Sandbox, Stdin: cfg.Stdin, Stdout: cfg.Stdout, Stderr: cfg.Stderr})
+	return e, nil
+}
+
+func (cfg *Config) fillIn() error {
+	cfg.Target = cmp.Or(cfg.Target, Targets()[0])
+	if !slices.Contains(Targets(), cfg.Target) {
+		return fmt.Errorf("target %q cannot run here; use %s", cfg.Target, strings.Join(Targets(), " or "))
+	}
+	for _, mode := range cfg.Stress {
+		if !slices.Contains(StressModes(), mode) {
+			return fmt.Errorf("unknown stress mode %q; the modes are %s", mode, strings.Join(StressModes(), ", "))
+		}
+	}
+	if cfg.Sandbox || runtime.GOOS == "js" {
+		cfg.Limits.Heap = cmp.Or(cfg.Limits.Heap, 128<<20)
+	}
+	cfg.Limits.Heap = cmp.Or(cfg.Limits.Heap, 1<<30)
+	if cfg.Limits.Heap < 1<<20 || cfg.Limits.Heap > heap.MaxLimit {
+		return fmt.Errorf("the heap limit must be from 1 to %d MiB, not %d bytes", heap.MaxLimit>>20, cfg.Limits.Heap)
+	}
+	cfg.Stdin = cmp.Or(cfg.Stdin, io.Reader(strings.NewReader("")))
+	cfg.Stdout, cfg.Stderr = cmp.Or(cfg.Stdout, io.Discard), cmp.Or(cfg.Stderr, io.Discard)
+	return nil
+}
+
+// Start returns the line that a trace of this engine begins with.
+func (e *Engine) Start() trace.Start { return e.start }
+
+// ErrClosed is the error of using an Engine after Close.
+var ErrClosed = errors.New("the engine is closed")
+
+// Close flushes and closes the program's files, and frees the engine's memory.
+// It runs no Lua: call Finalize first if the program's finalizers should run.
+func (e *Engine) Close() error {
+	if e.closed {
+		return nil
+	}
+	e.closed = true
+	return errors.Join(e.library.Close(), e.policy.Close(), e.m.Close())
+}
+
+// Finalize calls the finalizer of every object that still has one, as the end of a Lua program does.
+func (e *Engine) Finalize(ctx context.Context) error {
+	return e.enter(ctx, func(t *vm.Thread) int {
+		t.FinalizeAll()
+		t.RunFinalizers()
+		return 0
+	})
+}
+
+// Stack returns the innermost calls in progress, with their locals.
+func (e *Engine) Stack() []trace.Frame {
+	const most = 100
+	if e.closed {
+		return nil
+	}
+	return e.m.Running.Frames(0, most, nil)
+}
