@@ -209,3 +209,16 @@ func TestLocalsAreShared(t *testing.T) {
 		t.Errorf("%d locals for about a dozen live values", n)
 	}
 }
+
+func TestZeroIsOrderedAgainstAMask(t *testing.T) {
+	tg, _ := withObjects(t, noHost(t))
+	for _, c := range []struct {
+		compare string
+		want    int32
+	}{{"Lt 0, v2", 1}, {"Le v2, 0", 0}, {"Below 0, v2", 1}, {"Below v2, 0", 0}, {"BelowEq 0, v2", 1}} {
+		text := "b0:\n v1 = ArgCount\n v2 = And v1, 6\n v3 = " + c.compare + "\n Branch v3 -> b1, b2\n b1:\n Return 1\n b2:\n Return 0"
+		code := install(t, tg, 1, parse(t, text))
+		expect(t, c.compare, tg.Run(1, testBase, 2, 0), c.want)
+		code.Release()
+	}
+}

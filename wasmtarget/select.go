@@ -134,6 +134,16 @@ func (e *emitter) compute(v ir.Value) {
 		e.push(in.Args[1])
 		e.add(operators[ir.Mul][ir.I64].plain, 0)
 		e.add(operators[ir.Sub][ir.I64].plain, 0)
+	case in.Op == ir.Select && in.Type == ir.F64 && e.wazero:
+		// As integers, since wazero 1.12 may lose the second of two floats on amd64
+		// when it is short of registers.
+		for _, arg := range in.Args[1:] {
+			e.push(arg)
+			e.add(opFloatBits, 0)
+		}
+		e.push(in.Args[0])
+		e.add(opSelect, 0)
+		e.add(operators[ir.BitsFloat][ir.I64].plain, 0)
 	case in.Op == ir.Select:
 		e.push(in.Args[1])
 		e.push(in.Args[2])
