@@ -138,7 +138,9 @@ func (g *graph) removeUnreachable() {
 
 // mergeBlocks joins each block to its successor, if it is the only way there.
 func (g *graph) mergeBlocks() {
-	g.commit()
+	if len(g.insertions) > 0 {
+		g.commit()
+	}
 	for b := range ir.BlockID(len(g.Blocks)) {
 		block := &g.Blocks[b]
 		for len(block.Succs) == 1 && len(g.Blocks[block.Succs[0]].Preds) == 1 {

@@ -20,6 +20,7 @@ type graph struct {
 	nest       *ir.LoopNest // nil after an edge has changed
 	edits      int          // counts changes of any kind
 	committed  int          // edits, at the last commit
+	stale      bool         // an instruction other than a phi may still name one that was replaced
 	insertions []insertion
 	tentative  perValue[bool] // phis that join their block only if something uses them
 	adopted    []ir.Value     // those that commit has found a use for
@@ -90,7 +91,7 @@ func (g *graph) instrs(b ir.BlockID) iter.Seq2[ir.Value, *ir.Instr] {
 			if in.Block != b {
 				continue
 			}
-			if g.edits != g.committed {
+			if g.stale || in.Op == ir.Phi {
 				g.resolveArgs(in)
 			}
 			if !yield(v, in) {
@@ -102,9 +103,16 @@ func (g *graph) instrs(b ir.BlockID) iter.Seq2[ir.Value, *ir.Instr] {
 
 func (g *graph) resolveArgs(in *ir.Instr) {
 	for i, arg := range in.Args {
-		in.Args[i] = g.resolve(arg)
+		if arg != ir.None && g.op(arg) == ir.Invalid {
+			in.Args[i] = g.resolve(arg)
+		}
 	}
 }
+
+// walkedAll says that a pass has walked every block after its dominators, and
+// replaced only the instructions that it was at. Their users came later and are
+// up to date, except for phis, so commit has less to do.
+func (g *graph) walkedAll() { g.stale = false }
 
 // phis returns the start of a block's list, up to its first other instruction.
 // Some of it may have been removed since the last commit.
@@ -120,12 +128,16 @@ func (g *graph) phis(b ir.BlockID) []ir.Value {
 
 // replace removes v, and makes its users use another value, which may be None.
 func (g *graph) replace(v, with ir.Value) {
-	in := g.At(v)
-	in.Op, in.Block, in.Aux = ir.Invalid, ir.NoBlock, int64(with)
-	g.edits++
+	g.remove(v)
+	g.At(v).Aux, g.stale = int64(with), true
 }
 
-func (g *graph) remove(v ir.Value) { g.replace(v, ir.None) }
+// remove removes an instruction that has no users left.
+func (g *graph) remove(v ir.Value) {
+	in := g.At(v)
+	in.Op, in.Block, in.Aux = ir.Invalid, ir.NoBlock, int64(ir.None)
+	g.edits++
+}
 
 // become turns v into another op, in place.
 func (g *graph) become(v ir.Value, op ir.Op, args ...ir.Value) {
@@ -183,7 +195,8 @@ func (g *graph) commit() {
 			block.Instrs = slices.Insert(block.Instrs, len(g.phis(g.blockOf(phi))), phi)
 		}
 	}
-	g.committed, g.insertions, g.tentative, g.adopted = g.edits, g.insertions[:0], g.tentative[:0], g.adopted[:0]
+	g.committed, g.stale = g.edits, false
+	g.insertions, g.tentative, g.adopted = g.insertions[:0], g.tentative[:0], g.adopted[:0]
 }
 
 func (g *graph) relist() {
@@ -194,15 +207,13 @@ func (g *graph) relist() {
 	for i, item := range slices.Backward(g.insertions) {
 		g.insertions[i].next, first[item.before] = first[item.before], int32(i+1)
 	}
-	list := make([]ir.Value, 0, 64)
+	var space []ir.Value
 	for b := range g.Blocks {
 		block := &g.Blocks[b]
-		list = list[:0]
-		for _, v := range block.Instrs {
-			for i := first.get(v); i != 0; i = g.insertions[i-1].next {
-				list = append(list, g.insertions[i-1].value)
-			}
-			list = append(list, v)
+		list := block.Instrs
+		if first != nil {
+			space = g.withInsertions(space[:0], list, first)
+			list = space
 		}
 		block.Instrs = block.Instrs[:0]
 		for _, v := range list {
@@ -214,8 +225,20 @@ func (g *graph) relist() {
 	}
 }
 
+func (g *graph) withInsertions(out, list []ir.Value, first perValue[int32]) []ir.Value {
+	for _, v := range list {
+		for i := first[v]; i != 0; i = g.insertions[i-1].next {
+			out = append(out, g.insertions[i-1].value)
+		}
+		out = append(out, v)
+	}
+	return out
+}
+
 func (g *graph) settle(in *ir.Instr) {
-	g.resolveArgs(in)
+	if g.stale || in.Op == ir.Phi {
+		g.resolveArgs(in)
+	}
 	if len(g.tentative) == 0 {
 		return
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // maxFoldRounds bounds how often a loop's phis may send folding back to its top.
-const maxFoldRounds = 4
+const maxFoldRounds = 2
 
 type folder struct{ *graph }
 
@@ -43,6 +43,7 @@ func foldConstants(g *graph) {
 				g.removeBlock(b)
 			}
 		}
+		g.walkedAll()
 		again := g.removeRedundantPhis()
 		g.mergeBlocks()
 		if !again {
@@ -124,7 +125,7 @@ func (f folder) guard(v ir.Value, in *ir.Instr) {
 		}
 	}
 	if passes {
-		f.remove(v)
+		f.replace(v, ir.None)
 	}
 }
 

@@ -66,6 +66,7 @@ func forwardMemory(g *graph) {
 		f.atEnd[b], f.waiting[b] = f.now, len(g.Blocks[b].Succs)+1
 		f.release(b)
 	}
+	g.walkedAll()
 }
 
 // enter works out what is known at the start of b.
@@ -218,7 +219,7 @@ func (f *forwarder) passShape(guard, shape ir.Value) {
 	}) {
 		f.become(guard, ir.Pin)
 	} else {
-		f.remove(guard)
+		f.replace(guard, ir.None)
 	}
 }
 

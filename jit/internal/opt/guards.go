@@ -71,6 +71,7 @@ func eliminateGuards(g *graph) {
 		p.sets = g.possibleValues(nil)
 	}
 	g.walkDominators(p.enter, p.leave)
+	g.walkedAll()
 	g.commit()
 	for _, d := range p.decided {
 		g.decideBranch(d.block, d.taken)

@@ -35,6 +35,7 @@ func numberValues(g *graph) {
 			}
 		}
 	}, nil)
+	g.walkedAll()
 }
 
 // numbering is a hash table of the instructions seen on a walk of the dominator tree.

@@ -105,7 +105,9 @@ func (k *knowledge) forget(stale func(*cell) bool) {
 	kept := 0
 	for i := range k.cells {
 		if !stale(&k.cells[i]) {
-			k.cells[kept] = k.cells[i]
+			if kept != i {
+				k.cells[kept] = k.cells[i]
+			}
 			kept++
 		}
 	}
