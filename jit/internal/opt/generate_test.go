@@ -211,6 +211,20 @@ func (g *generator) inline(depth int, result kind) {
 	g.vars, g.caller, g.locals = vars, caller, g.locals[:len(g.locals)-1]
 }
 
+// shareNewTable may write to a new table under another name, and then reads it under its own.
+func (g *generator) shareNewTable() {
+	own := g.newTable(3)
+	table := g.At(own.payload).Args[0]
+	g.touch(ir.WriteSlot, ir.Void, slotOf(tableKind), int32(tableKind), g.table(3), own.tag, own.payload)
+	other := g.readSlot(g.table(3), ir.None, slotOf(tableKind), int32(tableKind))
+	target := pick(g, table, g.emit(ir.AsRef, ir.I32, 0, other.payload, g.guard(ir.GuardTag, int64(heap.TagTable.Set()), other.tag)))
+	write := func() {
+		g.touch(ir.WriteSlot, ir.Void, slotOf(anyKind), int32(anyKind), target, g.word(int64(heap.TagInt)), g.long(7))
+	}
+	g.branch(g.condition(3), pick(g, nil, write), write)
+	g.vars[anyKind] = g.readSlot(table, ir.None, slotOf(anyKind), int32(anyKind))
+}
+
 // reshape changes a table's shape for a while.
 func (g *generator) reshape() {
 	table := g.table(0)
@@ -271,6 +285,8 @@ func (g *generator) statement(depth int) {
 		g.emit(ir.Call, ir.I32, int64(ir.Mutable), g.word(0), g.word(0), g.state())
 	case choice == 6 && g.oneIn(2):
 		g.reshape()
+	case choice == 7:
+		g.shareNewTable()
 	case depth > 2 || choice < 10:
 		*g.variable(k) = g.value(k, 0)
 	case choice < 12:
@@ -364,6 +380,11 @@ func (g *generator) branch(condition ir.Value, arms ...func()) {
 	g.block, g.vars = after, merged
 }
 
+func (g *generator) readShapeOf(v luaValue) {
+	table := g.emit(ir.AsRef, ir.I32, 0, v.payload, g.guard(ir.GuardTag, int64(heap.TagTable.Set()), v.tag))
+	g.guard(ir.GuardShape, 100, g.touch(ir.Read, ir.I32, shapeAt, shapePlace, table, ir.None))
+}
+
 func (g *generator) loop(depth int) {
 	step := pick[int64](g, 1, 1, 1, -1, 2)
 	first := g.long(2 + 2*bit(step < 0))
@@ -389,7 +410,13 @@ func (g *generator) loop(depth int) {
 		leaveUnless(g.emit(ir.Ne, ir.I32, 0, counter, last))
 		g.jump(header, g.emit(ir.Add, ir.I64, 0, counter, g.long(step)))
 	}
-	switch g.random.IntN(5) {
+	switch v := *g.variable(anyKind); g.random.IntN(7) {
+	case 2:
+		leaveUnless(g.emit(ir.HasTag, ir.I32, int64(heap.TagTable.Set()), v.tag))
+		g.readShapeOf(v)
+	case 3:
+		g.Guards[g.At(g.guard(ir.GuardTag, int64(heap.TagTable.Set()), v.tag)).Info].Fixed = true
+		g.readShapeOf(v)
 	case 0:
 		leaveUnless(g.condition(0))
 	case 1:

@@ -203,7 +203,10 @@ func (m *machine) execute(in *ir.Instr) int64 {
 	case ir.Poll:
 		m.trace = append(m.trace, "poll "+m.observe(in.Args[0]))
 	case ir.Call:
-		m.trace = append(m.trace, "call "+m.observe(in.Args[2]))
+		objects := len(m.objects)
+		if m.trace = append(m.trace, "call "+m.observe(in.Args[2])); len(m.objects) != objects {
+			panic("the state of a call holds a Virtual")
+		}
 		for _, table := range []int64{m.stack[tableKind][1], globalTable(0)} {
 			m.storeSlot(table+slotOf(intKind), [2]int64{int64(heap.TagInt), int64(len(m.trace)%arrayLength + 1)})
 			m.storeSlot(table+slotOf(anyKind), [2]int64{int64(len(m.trace) % 3), 0})

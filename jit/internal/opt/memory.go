@@ -5,6 +5,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/ir"
 )
 
@@ -12,8 +13,8 @@ import (
 const (
 	tagWidth     = 1
 	wordWidth    = 4
-	payloadWidth = 8
-	slotSize     = payloadWidth + tagWidth
+	payloadWidth = heap.SlotTag
+	slotSize     = heap.SlotSize
 )
 
 // maxOffset keeps sums of constant offsets and indexes far from overflow.

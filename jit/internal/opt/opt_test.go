@@ -20,7 +20,7 @@ import (
 
 var (
 	update   = flag.Bool("update", false, "rewrite the expected IR in testdata")
-	programs = flag.Uint64("programs", 200, "how many random programs to try")
+	programs = flag.Uint64("programs", 300, "how many random programs to try")
 )
 
 // TestExamples runs the passes named on the last line of each archive's comment.
@@ -190,7 +190,7 @@ func TestIrreducibleGraphIsRefused(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	for _, statements := range []int{16, 160} {
+	for _, statements := range []int{12, 120} {
 		original := generate(3, statements)
 		b.Run(fmt.Sprint(original.Size(), "-instructions"), func(b *testing.B) {
 			b.ReportAllocs()

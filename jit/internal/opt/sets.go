@@ -156,7 +156,7 @@ func (s valueSets) evaluate(in *ir.Instr) valueSet {
 	case ir.Lt, ir.Le, ir.Below, ir.BelowEq, ir.FEq, ir.FNe, ir.FLt, ir.FLe:
 		return boolean
 	case ir.BoolTag:
-		return s.of(in.Args[0]).choose(valueSet(heap.TagTrue.Set()), valueSet(heap.TagFalse.Set()))
+		return s.of(in.Args[0]).choose(setOf(int64(heap.TagTrue)), setOf(int64(heap.TagFalse)))
 	case ir.Select:
 		return s.of(in.Args[0]).choose(s.of(in.Args[1]), s.of(in.Args[2]))
 	case ir.HasTag:
