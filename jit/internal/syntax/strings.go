@@ -109,7 +109,7 @@ func (e *escape) decode() []byte {
 		return append(e.before, e.hexDigit()<<4|e.hexDigit())
 	case c == 'u':
 		e.pos++
-		return appendUTF8(e.before, e.codePoint())
+		return AppendUTF8(e.before, e.codePoint())
 	case c == 'z':
 		e.pos++
 		e.skipWhile(isSpace)
@@ -158,9 +158,9 @@ func (e *escape) codePoint() uint32 {
 	return code
 }
 
-// appendUTF8 uses the original UTF-8 of up to six bytes, because Lua allows
+// AppendUTF8 uses the original UTF-8 of up to six bytes, because Lua allows
 // surrogates and any 31-bit code, which unicode/utf8 refuses.
-func appendUTF8(text []byte, code uint32) []byte {
+func AppendUTF8(text []byte, code uint32) []byte {
 	if code < 0x80 {
 		return append(text, byte(code))
 	}

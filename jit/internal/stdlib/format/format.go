@@ -57,7 +57,7 @@ func (s *Spec) Parse(text string) (length int, err error) {
 	modifiers, known := allowed(s.Verb)
 	switch {
 	case n > maxModifiers:
-		return 0, errors.New("invalid format string to 'format'")
+		return 0, errors.New("invalid format (too long)")
 	case !known:
 		return 0, fmt.Errorf("invalid conversion '%%%s' to 'format'", text[:min(n+1, len(text))])
 	case n > 0 && s.Verb == 'q':

@@ -228,3 +228,14 @@ func (p *Pattern) lookAhead() {
 		s.first = next
 	}
 }
+
+// IsPlain reports whether text has no special characters, so that it stands for itself.
+func IsPlain(text string) bool {
+	for i := range len(text) {
+		switch text[i] {
+		case '^', '$', '*', '+', '?', '.', '(', '[', '%', '-':
+			return false
+		}
+	}
+	return true
+}
