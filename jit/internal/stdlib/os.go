@@ -12,13 +12,13 @@ import (
 	"github.com/moonglass/moonglass/jit/internal/vm"
 )
 
-// Exit is the error with which os.exit aborts a run. The process is not the library's to end.
-type Exit struct {
+// ExitError is the error with which os.exit aborts a run. The process is not the library's to end.
+type ExitError struct {
 	Code  int
 	Close bool // the program asked for finalizers to run first
 }
 
-func (e *Exit) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
+func (e *ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
 
 func (l *Library) openOS() {
 	if l.cfg.Now == nil {
@@ -46,7 +46,7 @@ func (l *Library) clock(t *vm.Thread) int {
 }
 
 func exit(t *vm.Thread) int {
-	e := &Exit{Close: t.Arg(2).Truthy()}
+	e := &ExitError{Close: t.Arg(2).Truthy()}
 	if v := t.Arg(1); v.Tag == heap.TagFalse {
 		e.Code = 1
 	} else if v.Tag != heap.TagTrue {
