@@ -20,7 +20,7 @@ func (l *Library) openBase() {
 		m.SetNamed(m.Globals, m.NativeOf(f).Name, f)
 	}
 	l.define(m.Globals, "", functions{
-		{"assert", l.assert}, {"collectgarbage", l.collectGarbage}, {"dofile", l.doFile}, {"getmetatable", getMetatable},
+		{"assert", assert}, {"collectgarbage", l.collectGarbage}, {"dofile", l.doFile}, {"getmetatable", getMetatable},
 		{"load", l.load}, {"loadfile", l.loadFile}, {"print", l.print}, {"rawequal", rawEqual}, {"rawget", rawGet},
 		{"rawlen", rawLen}, {"rawset", rawSet}, {"select", selectArgs}, {"tonumber", toNumber}, {"tostring", toString},
 		{"type", l.typeOf}, {"warn", l.warn},
@@ -30,7 +30,7 @@ func (l *Library) openBase() {
 	m.SetNamed(l.Loaded, "_G", heap.Table(m.Globals))
 }
 
-func (l *Library) assert(t *vm.Thread) int {
+func assert(t *vm.Thread) int {
 	if t.CheckAny(1).Truthy() {
 		return t.NumArgs()
 	} else if t.NumArgs() == 1 {

@@ -10,7 +10,7 @@ import (
 )
 
 // maxString is the length of the longest string, whatever the heap's limit.
-const maxString = math.MaxInt32
+const maxString = math.MaxInt32 - 1
 
 // buffer lends an empty slice to build a string in. There is a stack of them,
 // as building may call Lua, which may build another. An error just drops one.
@@ -24,12 +24,16 @@ func (l *Library) buffer() []byte {
 	return b
 }
 
-// finish turns a buffer into a string, and takes it back.
-func (l *Library) finish(b []byte) vm.Value {
+func (l *Library) recycle(b []byte) {
 	const worthKeeping = 4 << 20
 	if cap(b) <= worthKeeping {
 		l.buffers = append(l.buffers, b[:0])
 	}
+}
+
+// finish turns a buffer into a string, and takes it back.
+func (l *Library) finish(b []byte) vm.Value {
+	l.recycle(b)
 	return l.m.NewBytes(b)
 }
 

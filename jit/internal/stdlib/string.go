@@ -135,7 +135,7 @@ func (l *Library) rep(t *vm.Thread) int {
 	if n <= 0 {
 		return one(t, t.NewString(""))
 	}
-	period := min(int64(len(s))+int64(len(between)), maxString)
+	period := min(int64(len(s))+int64(len(between)), maxString+1)
 	return l.returnFilled(t, (n-1)*period+int64(len(s)), func(out []byte) {
 		done := copy(out, s)
 		for done += copy(out[done:], between); done < len(out); {

@@ -13,6 +13,11 @@ func (l *Library) checkPattern(t *vm.Thread) *pattern.Pattern {
 	return l.patterns.Get(t.CheckString(2), t.Slot(2).Ref())
 }
 
+// searchStart returns the third argument as an offset, which is len(s)+1 if it is past the end.
+func searchStart(t *vm.Thread, s string) int {
+	return int(min(startOffset(t.OptInt(3, 1), s), int64(len(s))+1))
+}
+
 // next searches on, with the subject and pattern that the matcher was last given.
 func (l *Library) next(t *vm.Thread, from, notEnd int) bool {
 	found, err := l.matcher.Find(from, notEnd)
@@ -41,18 +46,18 @@ func (l *Library) pushCaptures(t *vm.Thread, s string, n int) int {
 
 func (l *Library) find(t *vm.Thread) int {
 	s, text := t.CheckString(1), t.CheckString(2)
-	from := startOffset(t.OptInt(3, 1), s)
-	if from > int64(len(s)) {
+	from := searchStart(t, s)
+	if from > len(s) {
 		return one(t, heap.Nil())
 	}
 	if t.Arg(4).Truthy() || pattern.IsPlain(text) {
-		if i := int64(strings.Index(s[from:], text)); i >= 0 {
-			return t.Return(heap.Int(from+i+1), heap.Int(from+i+int64(len(text))))
+		if i := strings.Index(s[from:], text); i >= 0 {
+			return t.Return(count(from+i+1), count(from+i+len(text)))
 		}
 		return one(t, heap.Nil())
 	}
 	p := l.checkPattern(t)
-	if l.matcher.Reset(p, s); !l.next(t, int(from), -1) {
+	if l.matcher.Reset(p, s); !l.next(t, from, -1) {
 		return one(t, heap.Nil())
 	}
 	start, end := l.matcher.Span()
@@ -61,8 +66,7 @@ func (l *Library) find(t *vm.Thread) int {
 
 func (l *Library) match(t *vm.Thread) int {
 	s, p := t.CheckString(1), l.checkPattern(t)
-	from := min(startOffset(t.OptInt(3, 1), s), int64(len(s))+1)
-	if l.matcher.Reset(p, s); !l.next(t, int(from), -1) {
+	if l.matcher.Reset(p, s); !l.next(t, searchStart(t, s), -1) {
 		return one(t, heap.Nil())
 	}
 	return l.pushCaptures(t, s, max(p.Captures(), 1))
@@ -73,18 +77,29 @@ func (l *Library) gmatch(t *vm.Thread) int {
 	if p.Anchored() {
 		p = l.patterns.Get("%"+t.CheckString(2), 0) // Here ^ is an ordinary character.
 	}
-	at := &struct {
-		from, lastEnd int
-		held          [2]vm.Value
-	}{int(min(startOffset(t.OptInt(3, 1), s), int64(len(s))+1)), -1, [2]vm.Value{t.Arg(1), t.Arg(2)}}
-	return one(t, t.NewBuiltin("", func(t *vm.Thread) int {
-		if l.matcher.Reset(p, s); !l.next(t, at.from, at.lastEnd) {
-			return 0
-		}
-		_, at.from = l.matcher.Span()
-		at.lastEnd = at.from
-		return l.pushCaptures(t, s, max(p.Captures(), 1))
-	}, at.held[:]...))
+	it := &matches{l: l, pattern: p, subject: s, from: searchStart(t, s), lastEnd: -1, held: [2]vm.Value{t.Arg(1), t.Arg(2)}}
+	it.native = vm.Native{Fn: it.next, Held: it.held[:]}
+	return one(t, t.NewNative(&it.native))
+}
+
+// matches is the iterator of gmatch, in one allocation.
+type matches struct {
+	native        vm.Native
+	held          [2]vm.Value
+	l             *Library
+	pattern       *pattern.Pattern
+	subject       string
+	from, lastEnd int
+}
+
+func (it *matches) next(t *vm.Thread) int {
+	l := it.l
+	if l.matcher.Reset(it.pattern, it.subject); !l.next(t, it.from, it.lastEnd) {
+		return 0
+	}
+	_, it.from = l.matcher.Span()
+	it.lastEnd = it.from
+	return l.pushCaptures(t, it.subject, max(it.pattern.Captures(), 1))
 }
 
 func (l *Library) gsub(t *vm.Thread) int {
@@ -105,7 +120,7 @@ func (l *Library) gsub(t *vm.Thread) int {
 	b := l.buffer()
 	var n int64
 	l.matcher.Reset(p, s)
-	copied := 0
+	copied, changed := 0, isTemplate
 	for lastEnd := -1; n < limit && l.next(t, copied, lastEnd); n++ {
 		start, end := l.matcher.Span()
 		b = append(b, s[copied:start]...)
@@ -115,15 +130,20 @@ func (l *Library) gsub(t *vm.Thread) int {
 		case isTemplate:
 			b = l.expand(t, b, template, s, p)
 		default:
-			b = l.appendComputed(t, b, with, s, p)
+			v := l.computeReplacement(t, with, s, p)
 			l.matcher.Reset(p, s) // Lua has run, and may have used the matcher.
+			if v.Truthy() {
+				b, changed = t.AppendText(b, v), true
+			} else {
+				b = append(b, s[start:end]...)
+			}
 		}
 		checkSize(t, int64(len(b)))
 		copied, lastEnd = end, end
 	}
-	if n == 0 {
-		l.finish(b)
-		return t.Return(t.Arg(1), heap.Int(0))
+	if n == 0 || !changed {
+		l.recycle(b)
+		return t.Return(t.Arg(1), heap.Int(n))
 	}
 	return t.Return(l.finish(append(b, s[copied:]...)), heap.Int(n))
 }
@@ -161,9 +181,8 @@ func (l *Library) expand(t *vm.Thread, b []byte, template, s string, p *pattern.
 	return b
 }
 
-// appendComputed appends the replacement that a table or a function gives.
-func (l *Library) appendComputed(t *vm.Thread, b []byte, with vm.Value, s string, p *pattern.Pattern) []byte {
-	start, end := l.matcher.Span()
+// computeReplacement asks a table or a function. False or nil keeps the match.
+func (l *Library) computeReplacement(t *vm.Thread, with vm.Value, s string, p *pattern.Pattern) vm.Value {
 	var v vm.Value
 	if with.Tag == heap.TagTable {
 		v = t.Index(with, l.capture(t, s, 0))
@@ -175,10 +194,8 @@ func (l *Library) appendComputed(t *vm.Thread, b []byte, with vm.Value, s string
 		}
 		t.SetTop(top)
 	}
-	if !v.Truthy() {
-		return append(b, s[start:end]...)
-	} else if !vm.Joinable.Has(v.Tag) {
+	if v.Truthy() && !vm.Joinable.Has(v.Tag) {
 		t.Errorf("invalid replacement value (a %s)", v.Tag.TypeName())
 	}
-	return t.AppendText(b, v)
+	return v
 }

@@ -2,6 +2,7 @@ package stdlib
 
 import (
 	"errors"
+	"math"
 	"strings"
 
 	"github.com/moonglass/moonglass/jit/internal/heap"
@@ -66,7 +67,7 @@ func packSize(t *vm.Thread) int {
 		field := nextField(t, &f, size)
 		checkArg(t, field.Kind != pack.Counted && field.Kind != pack.Terminated, 1, "variable-length format")
 		size += field.Skip + field.Size
-		checkArg(t, size <= maxString, 1, "format result too large")
+		checkArg(t, size <= math.MaxInt32, 1, "format result too large")
 	}
 	return one(t, count(size))
 }

@@ -37,6 +37,9 @@ func (l *Library) Traceback(t *vm.Thread, level int) string {
 	for range t.Calls() {
 		total++
 	}
+	if t == t.Main {
+		total-- // The outermost is the protected call through which Go entered.
+	}
 	if level < 0 {
 		level = total
 	}
@@ -46,7 +49,9 @@ func (l *Library) Traceback(t *vm.Thread, level int) string {
 	var callee vm.CallInfo
 	i := -1
 	for caller := range withEnd(t.Calls()) {
-		if i >= level && !skipped(i) {
+		if i >= total {
+			break
+		} else if i >= level && !skipped(i) {
 			l.describeCall(&b, callee, caller)
 		} else if i == level+innerCalls {
 			fmt.Fprintf(&b, "\n\t...\t(skipping %d levels)", total-outerCalls-i-1)

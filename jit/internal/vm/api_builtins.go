@@ -35,9 +35,23 @@ func (b *Builtins) Trace(h *heap.Heap) {
 	}
 }
 
+// protect makes the running function catch errors. Its nesting is limited, as in
+// PUC Lua: a runaway that adds to the error at each level would take hours to unwind.
+func (t *Thread) protect(flags frameFlags) {
+	n, own := len(t.protected), len(t.frames)-1
+	for n > 0 && (t.protected[n-1] >= own || t.frames[t.protected[n-1]].flags&frameProtected == 0) {
+		n--
+	}
+	if n >= MaxNesting+t.nesting { // which leaves room for handlers and finalizers
+		t.runtimeError("C stack overflow (the limit is %d nested calls)", MaxNesting)
+	}
+	t.protected = append(t.protected[:n], own)
+	t.frames[own].flags |= flags
+}
+
 func pcall(t *Thread) int {
 	t.CheckAny(1)
-	t.frame().flags |= frameProtected
+	t.protect(frameProtected)
 	return t.CallThen(t.NumArgs()-1, pcallReturned)
 }
 
@@ -50,7 +64,7 @@ func xpcall(t *Thread) int {
 	function, handler := t.Arg(1), t.CheckFunction(2)
 	t.SetSlot(1, handler)
 	t.SetSlot(2, function)
-	t.frame().flags |= frameProtected | frameHandler
+	t.protect(frameProtected | frameHandler)
 	return t.CallThen(t.NumArgs()-2, func(t *Thread) int {
 		t.SetSlot(1, heap.Bool(true))
 		return t.Top()

@@ -15,6 +15,7 @@ type Chunk struct {
 	Stripped  bool // it shows no lines or names, as if they had been left out of a dump
 	Variables []Variable
 	functions []*Function // made when first needed
+	long      Ref         // a table of its long string constants, or 0
 }
 
 // Function is a prototype at run time: its bytecode, all that has been learned
@@ -161,7 +162,7 @@ func (m *Machine) Prepare(fn *Function) {
 	constantBytes := uint32(len(fn.Constants)) * heap.StackSlotSize
 	fn.constants = m.AllocBig(int64(constantBytes)+int64(len(fn.Code))*int64(InstructionSize)) + constantBytes
 	for i, k := range fn.Constants {
-		m.Store(fn.constantAt(bytecode.K(i)), m.valueOf(k))
+		m.Store(fn.constantAt(bytecode.K(i)), m.shared(fn.Chunk, m.valueOf(k)))
 	}
 	for _, template := range fn.Templates {
 		s := m.RootShape(len(template.Fields) + template.Spare)
@@ -181,6 +182,20 @@ func (m *Machine) Prepare(fn *Function) {
 	if m.Tiers != nil {
 		m.Tiers.Reset(fn)
 	}
+}
+
+// shared makes the equal long strings of a chunk one object, as short ones always are.
+func (m *Machine) shared(chunk *Chunk, constant Value) Value {
+	if constant.Tag != heap.TagLongString {
+		return constant
+	}
+	if chunk.long == 0 {
+		chunk.long = m.NewTable(0, 0)
+	}
+	if m.Get(chunk.long, constant).IsNil() {
+		m.Set(chunk.long, constant, constant)
+	}
+	return m.Get(chunk.long, constant)
 }
 
 func (m *Machine) valueOf(constant any) Value {
@@ -233,6 +248,9 @@ func (fn *Function) Live(pc int) bytecode.RegSet {
 func (fn *Function) Trace(h *heap.Heap) {
 	const bytesPerInstruction = 48
 	h.MarkExternal(len(fn.Code) * bytesPerInstruction)
+	if fn.Chunk.long != 0 {
+		h.Mark(heap.Table(fn.Chunk.long))
+	}
 	if fn.records == 0 {
 		return
 	}

@@ -109,7 +109,7 @@ func (t *Thread) intArith(op bytecode.Op, a, b int64) int64 {
 		return number.FloorMod(a, b)
 	case bytecode.IDiv:
 		if b == 0 {
-			t.runtimeError("attempt to perform 'n//0'")
+			t.runtimeError("attempt to divide by zero")
 		}
 		return number.FloorDiv(a, b)
 	case bytecode.BAnd:

@@ -235,7 +235,7 @@ func (t *Thread) callAcross(fn Ref, count int) {
 		t.runtimeError("C stack overflow (the limit is %d nested calls)", MaxNesting)
 	} else if t.nesting >= MaxNesting+MaxNesting/10 {
 		t.handled = true
-		t.rethrow(t.NewString("error in error handling (C stack overflow)"))
+		t.rethrow(t.NewString("error in error handling"))
 	}
 	t.barriers++
 	floor := len(t.frames)

@@ -27,6 +27,7 @@ type Thread struct {
 	stack, stackEnd Ref
 	frames          []frame
 	toClose         []closable
+	protected       []int // indices of the frames of pcalls; those at the end may have returned
 
 	// The stack of the Go function that is running, if one is.
 	base, top Ref
@@ -108,7 +109,7 @@ func (t *Thread) growOrThrow(end Ref) uint32 {
 	}
 	if t.overflow {
 		t.handled = true
-		t.rethrow(t.NewString("error in error handling (stack overflow)"))
+		t.rethrow(t.NewString("error in error handling"))
 	}
 	t.overflow = true
 	t.moveStack(MaxStackSlots + handlerSlots)
@@ -147,6 +148,9 @@ func (t *Thread) moveStack(slots uint32) {
 
 // leaveOverflow shrinks the stack again once an overflow has been caught.
 func (t *Thread) leaveOverflow() {
+	if (t.top-t.stack)/slotSize >= MaxStackSlots-handlerSlots {
+		return
+	}
 	// A lower frame may reach higher than the one that is running.
 	var used uint32
 	for i := range t.frames {
