@@ -182,7 +182,7 @@ export interface Progress {
 export interface Paused {
   at_event: boolean;
   stack?: Frame[];
-  depth: number;
+  deeper?: boolean;
 }
 
 export type Outcome = "finished" | "stopped" | "error" | "limit" | "refused" | "crashed";
@@ -200,12 +200,12 @@ export interface Ended {
 
 export interface Line {
   text: string;
-  help: string;
-  fn: string;
-  line: number;
-  col: number;
-  end_line: number;
-  end_col: number;
+  help?: string;
+  fn?: string;
+  line?: number;
+  col?: number;
+  end_line?: number;
+  end_col?: number;
 }
 
 export interface Listing {

@@ -70,13 +70,15 @@ export function CodePane({ store }: { store: Store }) {
 function Stage({ store, run, code: { compile } }: { store: Store; run: Run; code: Code }) {
   const stage = store.stage.value;
   const wanted = useSignal("");
-  const final = run.listing({ code: compile.code, stage });
-  const passes = stage === "ir" ? (final?.passes ?? []) : [];
+  const optimized = run.listing({ code: compile.code, stage });
+  const passes = stage === "ir" ? (optimized?.passes ?? []) : [];
   const pass = passes.includes(wanted.value) ? wanted.value : "";
   const query = useMemo(() => ({ code: compile.code, stage, pass }), [compile.code, stage, pass]);
   useEffect(() => run.fetch(query), [run, query]);
   const listing = run.listing(query);
 
+  // With no pass chosen the IR is fully optimized, which is one step before lowering, the last.
+  const position = pass ? passes.indexOf(pass) : passes.length - 2;
   const ranHere = !Object.values(stageOfTarget).includes(stage) || stage === stageOfTarget[compile.target];
   return (
     <>
@@ -86,12 +88,12 @@ function Stage({ store, run, code: { compile } }: { store: Store; run: Run; code
           <input
             type="range"
             aria-label="Pass"
-            aria-valuetext={pass || "final"}
-            max={passes.length}
-            value={pass ? passes.indexOf(pass) : passes.length}
+            aria-valuetext={passes[position]}
+            max={passes.length - 1}
+            value={position}
             onInput={(input) => (wanted.value = passes[input.currentTarget.valueAsNumber] ?? "")}
           />
-          <code>{pass ? `after ${pass}` : "final"}</code>
+          <code>after {passes[position]}</code>
         </label>
       )}
       {!ranHere && (

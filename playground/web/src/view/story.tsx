@@ -313,9 +313,7 @@ function LiveStack({ store, run }: { store: Store; run: Run }) {
         The engine is paused {paused.at_event ? "at this event" : "after its last event"}, with this stack
       </h3>
       <Frames frames={stack} />
-      {paused.depth > stack.length && (
-        <p class="quiet">and {count(paused.depth - stack.length, "more frame")}</p>
-      )}
+      {paused.deeper && <p class="quiet">The frames of outer calls are left out.</p>}
     </section>
   );
 }

@@ -1,0 +1,68 @@
+package playground
+
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"strings"
+
+	"github.com/moonglass/moonglass/jit"
+	"github.com/moonglass/moonglass/jit/trace"
+	"github.com/moonglass/moonglass/lessons"
+)
+
+// The files in dist are built from those in web: see docs/playground.md.
+//
+//go:embed dist examples
+var files embed.FS
+
+// Catalog is all that the page knows before it runs anything.
+type Catalog struct {
+	Chunk    string           `json:"chunk"`
+	Targets  []string         `json:"targets"` // those that run here, default first
+	Options  []jit.OptionInfo `json:"options"`
+	Reasons  []trace.Help     `json:"reasons"`
+	Actions  []trace.Help     `json:"actions"`
+	Limits   Limits           `json:"limits"`
+	Examples []Example        `json:"examples"`
+	Lessons  []lessons.Lesson `json:"lessons"`
+}
+
+// Example is a program of the gallery.
+type Example struct {
+	Title  string `json:"title"` // the comment on its first line
+	Source string `json:"source"`
+}
+
+// Site returns the files of the page by name, with the Catalog as catalog.json.
+// They refer to each other by relative addresses only.
+func Site(course []lessons.Lesson, limits Limits) (map[string][]byte, error) {
+	site := map[string][]byte{}
+	catalog := Catalog{
+		Chunk:   Chunk,
+		Targets: jit.Targets(),
+		Options: jit.OptionTable(),
+		Reasons: trace.Reasons(),
+		Actions: trace.Actions(),
+		Limits:  limits,
+		Lessons: course,
+	}
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := files.ReadFile(path)
+		if name, ok := strings.CutPrefix(path, "dist/"); ok {
+			site[name] = content
+		} else {
+			title, _, _ := strings.Cut(string(content), "\n")
+			catalog.Examples = append(catalog.Examples, Example{Title: strings.Trim(title, "-. "), Source: string(content)})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	site["catalog.json"], err = json.Marshal(catalog)
+	return site, err
+}
