@@ -194,6 +194,7 @@ func (h *Heap) traceHash(hash Ref, weak weakness) {
 		switch {
 		case v.IsNil() && key.Tag > TagString:
 			leftover = true
+		case weak&weakValues != 0 && key.Tag == TagLongString: // kept only if its value is
 		case weak&weakKeys == 0 || !collectable(key):
 			h.Mark(key)
 			if weak&weakValues == 0 {

@@ -98,6 +98,9 @@ func (h *Heap) clearWeak(which weakness) (cleared bool) {
 				cleared = true
 			} else if mode&weakValues != 0 {
 				clearSlot(s, key, entry+EntryValue)
+				if key.Tag == TagLongString && !h.Load(entry+EntryValue).IsNil() {
+					h.Mark(key)
+				}
 			}
 		}
 	}

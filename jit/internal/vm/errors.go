@@ -66,8 +66,12 @@ func (t *Thread) callHandler() {
 	for call := range t.Calls() {
 		if call.flags&frameProtected != 0 {
 			if call.flags&frameHandler != 0 {
+				nesting := t.nesting
+				if nesting == MaxNesting-1 {
+					t.nesting++ // past the limit, or calling the handler would raise that error for ever
+				}
 				t.callAcross(t.place(t.Load(call.base), []Value{t.err}), 1)
-				t.err = t.firstResult()
+				t.err, t.nesting = t.firstResult(), nesting
 			}
 			break
 		}
