@@ -242,7 +242,11 @@ func (t *Thread) callAcross(fn Ref, count int) {
 	if f := t.frame(); f.native != nil {
 		f.top = fn
 	}
-	t.call(fn, count, 0)
+	if t.Load(fn).Tag == heap.TagClosure {
+		t.call(fn, count, 0)
+	} else {
+		t.attempt(func() { t.call(fn, count, 0) }) // it may be a pcall of a Go function, which runs at once
+	}
 	t.run(floor, nil)
 	t.nesting--
 	t.barriers--
