@@ -1,0 +1,30 @@
+-- Files, on one that has no name.
+local function try(...) print(pcall(...)) end
+
+local f = assert(io.tmpfile())
+print(io.type(f), io.type(1), f:write("first\n", 12, " ", 0.5, " 0x1F x\n\nlast") == f, f:seek())
+f:seek("set")
+print(f:read())
+print(f:read("n", "n", "n", "n", "l"))
+print(f:read("L", 0, "l", 2, "a", "a", 0))
+f:seek("set", 1)
+f:read(1)
+f:write("RS")
+print(f:read("l"), f:seek("cur"), f:seek("end", -4), f:read(100))
+f:seek("set")
+for head, rest in f:lines(1, "l") do print(head, rest) end
+try(function() f:read("x") end)
+try(function() f:seek("middle") end)
+try(function() f:write({}) end)
+
+io.output(f)
+io.write("!")
+io.output(io.stdout)
+f:seek("end", -5)
+io.input(f)
+print(io.read("a"), f:close(), io.type(f), f)
+try(io.read)
+try(f.read, f)
+try(io.open, "name", "rw")
+print(io.stdout:close())
+io.write(1, " ", 2.5, " ", "text", "\n")
