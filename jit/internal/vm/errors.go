@@ -131,7 +131,7 @@ func (t *Thread) typeError(action string, v Value, operand int32) {
 
 func (t *Thread) variableInfo(operand int32) string {
 	f := t.frame()
-	if f.fn == nil || operand == noOperand {
+	if f.fn == nil || operand == noOperand || f.fn.Chunk.Stripped {
 		return ""
 	}
 	pc := f.fn.pcOf(f.pc)

@@ -31,7 +31,7 @@ print(load("return x", "=env", "t", {x = 7})())
 print(load("return 1", "=text", "b"))
 local pieces = {"return ", 4, "2", "", "never read"}
 print(load(function() return table.remove(pieces, 1) end)())
-print(load(function() error("no more", 0) end))
+try(load, function() error("no more", 0) end)
 
 local offset = 1
 local function shifted(x) return x + offset end
