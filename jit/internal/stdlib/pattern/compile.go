@@ -16,6 +16,7 @@ package pattern
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Limits on a pattern.
@@ -56,6 +57,7 @@ type step struct {
 type Pattern struct {
 	steps     []step
 	anchored  bool
+	leading   *set // what it starts by repeating, if anything
 	captures  int
 	open      uint32 // a bit for each capture that is never closed
 	positions uint32 // a bit for each ()
@@ -76,6 +78,7 @@ func Compile(text string) *Pattern {
 		}
 	}
 	p.steps = append(p.steps, last)
+	p.leading = leadingRepeat(p.steps)
 	p.lookAhead()
 	return p
 }
@@ -201,6 +204,25 @@ func (p *Pattern) compileSpecial(c byte, text string) (rest string, err error) {
 	}
 	p.steps = append(p.steps, s)
 	return rest, nil
+}
+
+// leadingRepeat returns the class x of a pattern that starts with x*, x+ or x-.
+// If that fails at the start of a run of x, it has tried every place where the
+// rest could begin, so a search can skip the run: ".-y" takes linear time.
+func leadingRepeat(steps []step) *set {
+	if slices.ContainsFunc(steps, func(s step) bool { return s.op == opBackref }) {
+		return nil // Whether the rest matches then depends on where the run began.
+	}
+	for steps[0].op == opOpen || steps[0].op == opPosition {
+		steps = steps[1:]
+	}
+	if steps[0].op == opOne && steps[1].set == steps[0].set {
+		steps = steps[1:]
+	}
+	if steps[0].op == opGreedy || steps[0].op == opLazy {
+		return &steps[0].set
+	}
+	return nil
 }
 
 // lookAhead fills in each step's first set, from the last step backwards.

@@ -68,6 +68,9 @@ func (m *Matcher) Find(from, notEnd int) (found bool, err error) {
 		if m.pattern.anchored {
 			break
 		}
+		if end == noMatch && m.pattern.leading != nil {
+			at = m.skip(m.pattern.leading, at)
+		}
 	}
 	return false, nil
 }

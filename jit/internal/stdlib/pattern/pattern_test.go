@@ -84,6 +84,7 @@ func TestFindDoesNotAllocate(t *testing.T) {
 // checkLookAhead compares a pattern with a copy that tries every choice.
 func checkLookAhead(t *testing.T, text, subject string) {
 	plain := Compile(text)
+	plain.leading = nil
 	for i := range plain.steps {
 		plain.steps[i].first = everything()
 		if plain.steps[i].op == opRun {
