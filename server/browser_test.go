@@ -6,12 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // launch starts Chromium, and returns the context from which its tabs are made.
@@ -116,17 +118,21 @@ func (p *page) click(selector string) {
 	p.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
-// enter replaces the text of the editor or of a field.
-func (p *page) enter(selector, text string) {
+// paste replaces the selection in the focused element.
+func (p *page) paste(text string) {
 	p.Helper()
-	p.do(chromedp.Focus(chromedp.CSS(selector)))
-	evaluate[bool](p, `document.execCommand("selectAll")`) // its key differs between systems
 	if _, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text}); err != nil {
 		p.Fatal(err)
 	}
 }
 
+// write replaces the program in the editor.
 func (p *page) write(source string) {
 	p.Helper()
-	p.enter(".cm-content", source)
+	modifier := kb.ModifierCtrl
+	if runtime.GOOS == "darwin" {
+		modifier = kb.ModifierMeta
+	}
+	p.do(chromedp.Focus(chromedp.CSS(".cm-content")), chromedp.KeyEvent("a", chromedp.KeyModifiers(modifier)))
+	p.paste(source)
 }

@@ -150,7 +150,8 @@ func showErrorsAndText(p *page) {
 func keepDraftAndOptions(p *page) {
 	p.write(surprise)
 	p.press("Options")
-	p.enter(`[aria-label="tier2.calls"]`, "250")
+	evaluate[chromedp.Void](p, `document.querySelector('[aria-label="tier2.calls"]').select()`)
+	p.paste("250")
 	p.press("Done")
 	p.click(".theme")
 	const background = "getComputedStyle(document.documentElement).backgroundColor"
