@@ -22,9 +22,7 @@ export function headline(event: TraceEvent, history: History): string {
   const fn = event.fn ?? "The program";
   switch (event.kind) {
     case "feedback":
-      return event.from === "unseen"
-        ? `${fn} ran an operation for the first time`
-        : `${fn} saw something new on line ${event.line}`;
+      return event.from === "unseen" ? `${fn} took its first notes here` : `${fn} saw something new here`;
     case "compile":
       return `${event.osr ? `A loop in ${fn}` : fn} was compiled to tier ${event.tier}`;
     case "inline":

@@ -106,6 +106,6 @@ export function showMarks(view: EditorView, next: Marks) {
   // The editor's own scrollIntoView would also move the page, away from the story.
   const { top, bottom } = view.lineBlockAt(line.from);
   const box = view.scrollDOM;
-  if (top < box.scrollTop || bottom > box.scrollTop + box.clientHeight)
+  if (top < box.scrollTop || bottom + view.defaultLineHeight > box.scrollTop + box.clientHeight)
     box.scrollTop = top - box.clientHeight / 3;
 }

@@ -156,7 +156,7 @@ function Details({ store, event }: { store: Store; event: TraceEvent }) {
       return (
         <>
           <Facts
-            facts={{ Operation: event.op, "Has seen": event.seen, State: `${event.from} → ${event.to}` }}
+            facts={{ Operation: event.op, State: `${event.from} → ${event.to}`, "Has seen": event.seen }}
           />
           <p>Each operation keeps notes on the values that reach it. {feedbackHelp[event.to]}</p>
         </>
