@@ -38,7 +38,7 @@ type Line struct {
 
 var (
 	typeNames   = [...]string{Void: "void", I32: "i32", I64: "i64", F64: "f64"}
-	regionNames = [...]string{"Fixed", "Shapes", "Arrays", "Lengths", "Hashes", "Fields", "Elements", "Cells", "Runtime"}
+	regionNames = [...]string{"Fixed", "Shapes", "Arrays", "Lengths", "Hashes", "Fields", "Elements", "Cells", "Runtime", "Stack"}
 	plainName   = regexp.MustCompile(`^[\w-]+$`)
 )
 

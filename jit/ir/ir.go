@@ -111,6 +111,7 @@ const (
 	Elements                    // the contents of array parts
 	Cells                       // captured variables
 	Runtime                     // the VM's own counters and caches; never forwarded, moved or reused
+	Stack                       // the Lua stack, which only lowering keeps track of
 
 	Mutable = Shapes | Arrays | Lengths | Hashes | Fields | Elements | Cells | Runtime
 )

@@ -15,9 +15,17 @@ func (m Memory) Element(t Ref, i int64) Ref { return m.U32(t+TableArray) + SlotS
 // SetElement stores in t's array part, which must have room for i.
 func (m Memory) SetElement(t Ref, i int64, v Value) {
 	m.Store(m.Element(t, i), v)
-	if uint32(i) > m.U32(t+TableLength) {
+	if length := m.U32(t + TableLength); uint32(i) > length {
 		m.SetU32(t+TableLength, uint32(i))
+	} else if uint32(i) == length && v.IsNil() {
+		m.SetU32(t+TableLength, length-1)
 	}
+}
+
+// PlainList reports whether t's length is simply the one that it keeps.
+func (m Memory) PlainList(t Ref) bool {
+	length := m.U32(t + TableLength)
+	return m.U32(t+TableHash) == 0 && (length == 0 || !m.Load(m.Element(t, int64(length))).IsNil())
 }
 
 // SetInt is Set for an integer key.

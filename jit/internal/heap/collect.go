@@ -39,6 +39,9 @@ func (h *Heap) Collect(markRoots, dropWeak func()) (cleared bool) {
 	for c := range uint32(256) {
 		h.MarkBlock(h.U32(Characters + 4*c))
 	}
+	for tag := range uint32(NumTags) {
+		h.MarkBlock(h.U32(TypeNames + 4*tag))
+	}
 	for _, name := range h.Names {
 		h.MarkBlock(name)
 	}

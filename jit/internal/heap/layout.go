@@ -21,15 +21,30 @@ const (
 
 // Fixed addresses, below the first page of objects.
 const (
-	NilSlot      = 16 // always nil
-	Fuel         = 64
-	HookMask     = 68  // the shape flag that means "may have __newindex, __len or __eq"
-	ForcedDeopt  = 72  // counts down guards; the one that reaches 0 fails
-	Scratch      = 128 // three 8-byte arguments of a helper; its result replaces the first
-	Allocators   = 256 // a cursor and a limit for each size class
-	Characters   = 1024
-	LookupCache  = 4096
-	firstObjects = 3 * pageSize
+	NilSlot        = 16 // always nil
+	TrueSlot       = 32 // always true
+	Fuel           = 64
+	HookMask       = 68  // the shape flag that means "may have __newindex, __len or __eq"
+	ForcedDeopt    = 72  // counts down guards; the one that reaches 0 fails
+	ShapeDirectory = 76  // the address of a word for each shape: its list of keys, or 0
+	Scratch        = 128 // three 8-byte arguments of a helper; its result replaces the first
+	Allocators     = 256 // a cursor and a limit for each size class
+	Characters     = 1024
+	TypeNames      = 2048 // a string for each tag
+	LookupCache    = 4096
+	firstObjects   = 3 * pageSize
+)
+
+// Where a helper leaves a table's entry, from Scratch.
+const (
+	ScratchKey   = 16
+	ScratchValue = 32
+)
+
+// A shape's list of keys.
+const (
+	KeysCount = 0
+	KeysFirst = 4
 )
 
 // An allocator hands out the zeroed bytes from its cursor to its limit.
@@ -73,7 +88,8 @@ const (
 	ShapeWatched = 1
 	ShapeHasMeta = 2
 	ShapeHooked  = 4 // its metatable had __newindex, __len or __eq, or is not watched
-	shapeBits    = 3
+	ShapeHasKeys = 8 // it has slots, or may come to without changing its word
+	ShapeBits    = 4
 )
 
 // A hash part: this header, a bucket per entry, then the entries in the order

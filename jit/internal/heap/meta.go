@@ -50,6 +50,24 @@ func (h *Heap) SetClass(t, class Ref) {
 	}
 }
 
+// PlanMeta returns the shape that tables of shape s get from a shared metatable
+// or a class, if giving it to them takes no more than that. It adds to needs what
+// the answer relies on.
+func (h *Heap) PlanMeta(s *Shape, kind MetaKind, meta Ref, needs *[]*Property) *Shape {
+	w := h.ShapeOf(meta).Watch
+	if protection, known := h.KnownMetamethod(s, NameMetatable, needs); !known || !protection.IsNil() || s.Watch != nil || w == nil {
+		return nil
+	}
+	if kind == MetaShared && !w.isMeta {
+		return nil
+	}
+	after := h.WithMeta(s, kind, meta)
+	if finalizer, known := h.KnownMetamethod(after, NameGC, needs); !known || !finalizer.IsNil() {
+		return nil
+	}
+	return after
+}
+
 func (h *Heap) changeMeta(t Ref, kind MetaKind, known, meta Ref) {
 	h.SetU32(t+TableMeta, meta)
 	s := h.ShapeOf(t)

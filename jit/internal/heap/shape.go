@@ -73,6 +73,10 @@ type shapeTable struct {
 	onFlush func()
 	// hooksKnown holds while ShapeHooked is true to every metatable.
 	hooksKnown Assumption
+	// noEq holds until some table is given the key __eq.
+	noEq          Assumption
+	eqExists      bool
+	directorySize uint32
 }
 
 // shapeCost is a guess at the Go memory behind a shape.
@@ -81,14 +85,15 @@ const shapeCost = 256
 func (h *Heap) initShapes() {
 	h.shapes = shapeTable{all: make([]*Shape, 1, 256), roots: map[int]*Shape{}}
 	h.SetU32(HookMask, ShapeHooked)
+	h.Store(TrueSlot, Bool(true))
 }
 
 // ShapeOf returns a table's shape.
-func (h *Heap) ShapeOf(t Ref) *Shape { return h.shapes.all[h.U32(t+TableShape)>>shapeBits] }
+func (h *Heap) ShapeOf(t Ref) *Shape { return h.shapes.all[h.U32(t+TableShape)>>ShapeBits] }
 
 // ShapeByWord returns the shape with this word, or nil.
 func (h *Heap) ShapeByWord(word uint32) *Shape {
-	if i := int(word >> shapeBits); i < len(h.shapes.all) {
+	if i := int(word >> ShapeBits); i < len(h.shapes.all) {
 		return h.shapes.all[i]
 	}
 	return nil
@@ -104,10 +109,20 @@ func (h *Heap) register(s *Shape) *Shape {
 	} else {
 		t.all = append(t.all, s)
 	}
-	s.Word = id << shapeBits
+	if id >= t.directorySize {
+		directory := h.Alloc(4 * max(2*id, 256))
+		h.Copy(directory, h.U32(ShapeDirectory), 4*t.directorySize)
+		h.SetU32(ShapeDirectory, directory)
+		t.directorySize = max(2*id, 256)
+	}
+	s.Word = id << ShapeBits
 	if s.Watch != nil {
 		s.Word |= ShapeWatched
 	}
+	if s.Watch != nil || len(s.Keys) > 0 {
+		s.Word |= ShapeHasKeys
+	}
+	h.SetU32(h.keysWord(s), 0)
 	if s.MetaKind != MetaNone {
 		s.Word |= ShapeHasMeta
 	}
@@ -116,6 +131,22 @@ func (h *Heap) register(s *Shape) *Shape {
 	}
 	h.Charge(shapeCost)
 	return s
+}
+
+func (h *Heap) keysWord(s *Shape) Ref { return h.U32(ShapeDirectory) + 4*(s.Word>>ShapeBits) }
+
+// PublishKeys lists the keys of t's shape in the heap, so that compiled code can traverse such tables.
+func (h *Heap) PublishKeys(t Ref) {
+	s := h.ShapeOf(t)
+	if h.U32(h.keysWord(s)) != 0 {
+		return
+	}
+	list := h.Alloc(KeysFirst + 4*uint32(len(s.Keys)))
+	h.SetU32(list+KeysCount, uint32(len(s.Keys)))
+	for i, key := range s.Keys {
+		h.SetU32(list+KeysFirst+4*uint32(i), key)
+	}
+	h.SetU32(h.keysWord(s), list)
 }
 
 var hookNames = [...]Name{NameNewIndex, NameLen, NameEq}
@@ -167,6 +198,7 @@ func (h *Heap) WithKey(s *Shape, key Ref) *Shape {
 	if s.bare != s {
 		return s.link(step, h.WithMeta(h.WithKey(s.bare, key), s.MetaKind, s.Meta))
 	}
+	h.noteKey(key)
 	to := &Shape{Keys: s.Keys, Inline: s.Inline, Dictionary: key == 0}
 	if key != 0 {
 		to.Keys = append(slices.Clip(s.Keys), key)
@@ -239,6 +271,7 @@ func (h *Heap) sweepShapes() {
 			s.marked = false
 			h.external += shapeCost
 			s.Watch.sweep(h)
+			h.MarkBlock(h.U32(h.keysWord(s)))
 		default:
 			s.Word, t.all[id] = 0, nil
 			t.free = append(t.free, uint32(id))
@@ -255,4 +288,5 @@ func (h *Heap) sweepShapes() {
 		}
 	}
 	clear(t.candidates[:])
+	h.MarkBlock(h.U32(ShapeDirectory))
 }

@@ -70,6 +70,9 @@ func (h *Heap) initStrings() {
 	for n, text := range nameTexts {
 		h.Names[n] = h.NewString(text).Ref()
 	}
+	for tag := range NumTags {
+		h.SetU32(TypeNames+4*uint32(tag), h.NewString(tag.TypeName()).Ref())
+	}
 }
 
 // NewString returns a Lua string with the bytes of s.
@@ -166,4 +169,19 @@ func (h *Heap) sweepStrings() {
 	if t.count < before || size < len(t.entries) {
 		t.rebuild(size)
 	}
+}
+
+// Substring returns the bytes of s from first to last, counted as string.sub counts.
+func Substring(s string, first, last int64) string {
+	length := int64(len(s))
+	if first < 0 {
+		first += length + 1
+	}
+	if last < 0 {
+		last += length + 1
+	}
+	if first, last = max(first, 1), min(last, length); first > last {
+		return ""
+	}
+	return s[first-1 : last]
 }

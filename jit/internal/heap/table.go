@@ -81,6 +81,7 @@ func (h *Heap) Set(t Ref, key, v Value) {
 func (h *Heap) SetField(t, key Ref, v Value) { h.setString(t, key, v, true) }
 
 func (h *Heap) setString(t, key Ref, v Value, constantKey bool) {
+	h.noteKey(key)
 	s := h.ShapeOf(t)
 	if s.Watch != nil {
 		h.noteWrite(s.Watch, key, h.GetField(t, key), v, constantKey)
@@ -113,6 +114,7 @@ func (h *Heap) addKey(t Ref, s *Shape, key Ref) {
 		s.Dictionary = true
 	default:
 		s.Keys = append(s.Keys, key)
+		h.SetU32(h.keysWord(s), 0)
 	}
 	if len(s.Keys) > capacity {
 		h.moveSlots(t, count, s.Capacity())

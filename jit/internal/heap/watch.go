@@ -166,6 +166,19 @@ func (h *Heap) change(p *Property, cause string) {
 // and the assumption that it goes on meaning that.
 func (h *Heap) Hooks() (uint32, *Assumption) { return h.U32(HookMask), &h.shapes.hooksKnown }
 
+func (h *Heap) noteKey(key Ref) {
+	if key == h.Names[NameEq] && !h.shapes.eqExists {
+		h.shapes.eqExists = true
+		h.shapes.noEq.Fire("a table gained __eq")
+	}
+}
+
+// EqExists reports whether any table has ever had the key __eq.
+func (h *Heap) EqExists() bool { return h.shapes.eqExists }
+
+// NoEq returns the assumption that none will.
+func (h *Heap) NoEq() *Assumption { return &h.shapes.noEq }
+
 // Hooked reports whether t may have __newindex, __len or __eq.
 func (m Memory) Hooked(t Ref) bool { return m.U32(t+TableShape)&m.U32(HookMask) != 0 }
 
@@ -176,7 +189,7 @@ func CacheEntry(shape, name uint32) Ref {
 }
 
 // CacheShapeFactor spreads shape words over the cache.
-const CacheShapeFactor = 0x9E2
+const CacheShapeFactor = 0x9E3
 
 // ClaimCacheEntry is CacheEntry for a caller that is going to fill it.
 func (h *Heap) ClaimCacheEntry(shape, name uint32) Ref {

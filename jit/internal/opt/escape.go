@@ -91,6 +91,10 @@ func (a *escapeAnalysis) run() {
 }
 
 func (a *escapeAnalysis) instr(v ir.Value, in *ir.Instr) {
+	// An open list of unknown length may lie where a Virtual's fields would be stored.
+	if in.Op == ir.State && in.Args[1] != ir.None && a.op(in.Args[1]) != ir.Const {
+		a.expose(v)
+	}
 	for i, arg := range in.Args {
 		o := a.pointsTo.get(arg)
 		switch {

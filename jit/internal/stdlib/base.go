@@ -16,11 +16,11 @@ func (l *Library) openBase() {
 	l.gc = collectorSettings{mode: "incremental", pause: 200, stepMultiplier: 100}
 	m.Warn = l.warning
 
-	for _, f := range []vm.Value{b.Error, b.IPairs, b.Next, b.Pairs, b.PCall, b.SetMetatable, b.XPCall} {
+	for _, f := range []vm.Value{b.Error, b.IPairs, b.Next, b.Pairs, b.PCall, b.GetMetatable, b.SetMetatable, b.XPCall} {
 		m.SetNamed(m.Globals, m.NativeOf(f).Name, f)
 	}
 	l.define(m.Globals, "", functions{
-		{"assert", assert}, {"collectgarbage", l.collectGarbage}, {"dofile", l.doFile}, {"getmetatable", getMetatable},
+		{"assert", assert}, {"collectgarbage", l.collectGarbage}, {"dofile", l.doFile},
 		{"load", l.load}, {"loadfile", l.loadFile}, {"print", l.print}, {"rawequal", rawEqual}, {"rawget", rawGet},
 		{"rawlen", rawLen}, {"rawset", rawSet}, {"select", selectArgs}, {"tonumber", toNumber}, {"tostring", toString},
 		{"type", l.typeOf}, {"warn", l.warn},
@@ -131,14 +131,6 @@ func tableOrNil(table vm.Ref) vm.Value {
 		return heap.Nil()
 	}
 	return heap.Table(table)
-}
-
-func getMetatable(t *vm.Thread) int {
-	v := t.CheckAny(1)
-	if disguise := t.MetaField(v, heap.NameMetatable); !disguise.IsNil() {
-		return one(t, disguise)
-	}
-	return one(t, tableOrNil(t.MetatableOf(v)))
 }
 
 func rawEqual(t *vm.Thread) int { return one(t, heap.Bool(t.Equal(t.CheckAny(1), t.CheckAny(2)))) }

@@ -80,6 +80,7 @@ func Open(m *vm.Machine, cfg Config) *Library {
 	l.openMath()
 	l.openUTF8()
 	l.openDebug()
+	l.openMoonglass()
 	return l
 }
 

@@ -56,22 +56,10 @@ func startOffset(position int64, s string) int64 {
 	return max(position, 1) - 1
 }
 
-// substring returns s from one position to another, as string.sub counts them.
-func substring(s string, first, last int64) string {
-	if last < 0 {
-		last += int64(len(s)) + 1
-	}
-	start, end := startOffset(first, s), min(last, int64(len(s)))
-	if start >= end {
-		return ""
-	}
-	return s[start:end]
-}
-
 func stringLen(t *vm.Thread) int { return one(t, count(len(t.CheckString(1)))) }
 
 func sub(t *vm.Thread) int {
-	return one(t, pieceOfSubject(t, substring(t.CheckString(1), t.CheckInt(2), t.OptInt(3, -1))))
+	return one(t, pieceOfSubject(t, heap.Substring(t.CheckString(1), t.CheckInt(2), t.OptInt(3, -1))))
 }
 
 // pieceOfSubject returns a piece of the first argument, without a copy if it is all of it.
@@ -84,7 +72,7 @@ func pieceOfSubject(t *vm.Thread, piece string) vm.Value {
 
 func stringByte(t *vm.Thread) int {
 	s, first := t.CheckString(1), t.OptInt(2, 1)
-	if s = substring(s, first, t.OptInt(3, first)); len(s) > 1 {
+	if s = heap.Substring(s, first, t.OptInt(3, first)); len(s) > 1 {
 		needRoom(t, int64(len(s)), "string slice too long")
 	}
 	for i := range len(s) {

@@ -124,7 +124,7 @@ func (t *Thread) rebuild(act *activation) {
 		frames = t.appendFrames(frames, base, site)
 		if site.Code.cause != "" && site.Code.Tier == 2 && t.signal <= signalReturn {
 			exits = append(exits, Exit{Site: site, Reason: trace.ReasonAssumption, Cause: site.Code.cause, Above: len(frames)})
-		} else if t.signal == signalThrow && site.protects() >= 0 {
+		} else if t.signal == signalThrow && site.protects() >= 0 && !site.Catches {
 			exits = append(exits[:0], Exit{Site: site, Reason: trace.ReasonException, Above: len(frames)})
 		}
 	}
@@ -246,6 +246,10 @@ func (m *Machine) compiledRoots() (roots []Value) {
 	for _, act := range m.compiled.active {
 		t := act.thread
 		for base, site := range act.machineFrames() {
+			if site.Code.Tier == 1 {
+				f := t.frameAt(base, &site.Frames[0])
+				t.visitFrame(&f, site.Kind == SiteCall, func(v Value) { roots = append(roots, v) })
+			}
 			var objects []Ref
 			if !act.settled {
 				objects = t.rebuildObjects(base, site)

@@ -13,6 +13,7 @@ type Builtins struct {
 	PCall, XPCall, Error Value
 	Next, Pairs, IPairs  Value
 	IPairsStep           Value // the iterator that ipairs returns
+	GetMetatable         Value
 	SetMetatable         Value
 
 	outOfMemory Value
@@ -23,14 +24,15 @@ func (m *Machine) initBuiltins() {
 		PCall: m.NewBuiltin("pcall", pcall), XPCall: m.NewBuiltin("xpcall", xpcall), Error: m.NewBuiltin("error", raise),
 		Next: m.NewBuiltin("next", next), Pairs: m.NewBuiltin("pairs", pairs), IPairs: m.NewBuiltin("ipairs", ipairs),
 		IPairsStep: m.NewBuiltin("for iterator", ipairsStep), SetMetatable: m.NewBuiltin("setmetatable", setMetatable),
-		outOfMemory: m.NewString(fmt.Sprintf("not enough memory (the heap limit is %d MiB)", m.Limit()>>20)),
+		GetMetatable: m.NewBuiltin("getmetatable", getMetatable),
+		outOfMemory:  m.NewString(fmt.Sprintf("not enough memory (the heap limit is %d MiB)", m.Limit()>>20)),
 	}
 	m.AddRoot(&m.Builtins)
 }
 
 // Trace implements heap.Host.
 func (b *Builtins) Trace(h *heap.Heap) {
-	for _, v := range []Value{b.PCall, b.XPCall, b.Error, b.Next, b.Pairs, b.IPairs, b.IPairsStep, b.SetMetatable, b.outOfMemory} {
+	for _, v := range []Value{b.PCall, b.XPCall, b.Error, b.Next, b.Pairs, b.IPairs, b.IPairsStep, b.GetMetatable, b.SetMetatable, b.outOfMemory} {
 		h.Mark(v)
 	}
 }
@@ -130,4 +132,14 @@ func setMetatable(t *Thread) int {
 		t.SetMetatable(table, meta.Ref())
 	}
 	return t.Return(heap.Table(table))
+}
+
+func getMetatable(t *Thread) int {
+	v := t.CheckAny(1)
+	if protection := t.MetaField(v, heap.NameMetatable); !protection.IsNil() {
+		return t.Return(protection)
+	} else if meta := t.MetatableOf(v); meta != 0 {
+		return t.Return(heap.Table(meta))
+	}
+	return t.Return(heap.Nil())
 }

@@ -19,13 +19,21 @@ func (t *Thread) getField(f *frame, in *Instruction, object Value) outcome {
 	if object.Tag == heap.TagTable || object.IsString() {
 		t.WatchChain(table)
 		t.noteShape(f, in, &f.profile().Shapes, table)
-		if slot := t.ShapeOf(table).Slot(key.Ref()); slot >= 0 && t.GetField(table, key.Ref()).IsNil() {
-			t.noteFlags(f, in, SawNilSlot)
-		}
+		t.noteWhere(f, in, table, key.Ref())
 		t.cacheLoad(f.pc, f.pc, table, key.Ref())
 	}
 	t.note(f, in, object.Tag.Set(), 0, 0, 0)
 	return t.index(object, key, in.B)
+}
+
+// noteWhere records that a field might have been in a table but was nil, or was in its hash part.
+func (t *Thread) noteWhere(f *frame, in *Instruction, table, key Ref) {
+	s := t.ShapeOf(table)
+	if hasSlot := s.Slot(key) >= 0; (hasSlot || s.Dictionary) && t.GetField(table, key).IsNil() {
+		t.noteFlags(f, in, SawNilSlot)
+	} else if !hasSlot && s.Dictionary {
+		t.noteFlags(f, in, SawHash)
+	}
 }
 
 // cacheLoad makes an entry for a load, if the route allows one.
@@ -63,6 +71,7 @@ func (t *Thread) setField(f *frame, in *Instruction, object Value) outcome {
 	t.note(f, in, object.Tag.Set(), 0, 0, 0)
 	if object.Tag == heap.TagTable {
 		t.noteShape(f, in, &f.profile().Shapes, object.Ref())
+		t.noteWhere(f, in, object.Ref(), key.Ref())
 		if plan, ok := t.PlanStore(t.ShapeOf(object.Ref()), key.Ref()); ok && !plan.Moves {
 			t.fillEntry(f.pc, f.pc, t.U32(object.Ref()+heap.TableShape), uint32(plan.Slot)*heap.SlotSize, plan.After.Word, plan.Needs, false)
 		}

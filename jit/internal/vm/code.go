@@ -17,8 +17,8 @@ type Tiers interface {
 	Reset(fn *Function)
 	// HotFunction is called when fn's call counter runs out.
 	HotFunction(fn *Function)
-	// HotLoop is called when the counter of the loop at pc runs out, in the frame at base.
-	HotLoop(fn *Function, pc int, base Ref)
+	// HotLoop is called when the counter of the loop at pc runs out.
+	HotLoop(fn *Function, pc int)
 	// EnteredLoop is called when a running loop first moves into code.
 	EnteredLoop(code *Code, pc int)
 	// Deoptimized is called once the top frames of t have been rebuilt from a site.
@@ -48,12 +48,12 @@ type Code struct {
 	Objects []Ref
 	Shapes  []*heap.Shape
 
-	// Details belongs to the Tiers.
-	Details any
+	Machine target.Code
 
-	machine *Machine
-	cause   string // why it is invalid
-	entered bool
+	machine   *Machine
+	cause     string // why it is invalid
+	entered   bool
+	discarded bool
 }
 
 // LoopStart is how to enter code at the head of a loop.
@@ -252,21 +252,26 @@ func (c *Code) Invalidate(cause string) {
 	if !c.Valid() {
 		return
 	}
-	m := c.machine
-	c.Discard(cause)
-	for _, act := range m.compiled.active {
+	c.cause = cause
+	for _, act := range c.machine.compiled.active {
 		for _, site := range act.machineFrames() {
 			act.doomed = act.doomed || site.Code == c
 		}
 	}
-	m.Tiers.Invalidated(c, cause)
+	c.Discard(cause)
 }
 
-// Discard unlinks code that is still right, but no longer wanted. Frames that
-// are running it carry on.
+// Discarded reports whether the code will not be entered again.
+func (c *Code) Discarded() bool { return c.discarded }
+
+// Discard unlinks code that is no longer wanted. Unless it is invalid too,
+// frames that are running it carry on.
 func (c *Code) Discard(cause string) {
+	if c.discarded {
+		return
+	}
 	m, fn := c.machine, c.Fn
-	c.cause = cause
+	c.discarded = true
 	m.compiled.dead = append(m.compiled.dead, c)
 	links := []**Code{&fn.Best, &fn.Baseline}
 	if c.Loop >= 0 {
@@ -278,6 +283,7 @@ func (c *Code) Discard(cause string) {
 		}
 	}
 	m.relink(c)
+	m.Tiers.Invalidated(c, cause)
 }
 
 // sweepCode invalidates the code whose constants have died.
@@ -285,11 +291,11 @@ func (m *Machine) sweepCode() {
 	for _, c := range m.compiled.codes {
 		switch {
 		case !c.Valid():
-		case !m.Marked(c.Fn.Ref) && !m.running(c):
-			c.cause = "its function was collected"
-			m.compiled.dead = append(m.compiled.dead, c)
-		case !m.Marked(c.Fn.Ref),
-			slices.ContainsFunc(c.Objects, func(r Ref) bool { return !m.Marked(r) }),
+		case !m.Marked(c.Fn.Ref):
+			if c.cause = "its function was collected"; !c.discarded {
+				c.discarded, m.compiled.dead = true, append(m.compiled.dead, c)
+			}
+		case slices.ContainsFunc(c.Objects, func(r Ref) bool { return !m.Marked(r) }),
 			slices.ContainsFunc(c.Shapes, func(s *heap.Shape) bool { return s.Word == 0 }):
 			c.Invalidate("an object that it refers to was collected")
 		}
@@ -317,7 +323,6 @@ func (m *Machine) ReleaseDeadCode() {
 	if len(state.dead) == 0 {
 		return
 	}
-	state.codes = slices.DeleteFunc(state.codes, func(c *Code) bool { return !c.Valid() })
 	state.dead = slices.DeleteFunc(state.dead, func(c *Code) bool {
 		if m.running(c) {
 			return false
@@ -327,7 +332,8 @@ func (m *Machine) ReleaseDeadCode() {
 			state.sites[s.Request-firstSiteRequest] = nil
 			state.freeSites = append(state.freeSites, s.Request)
 		}
-		c.Sites = nil
+		c.Sites, c.Objects, c.Shapes, c.cause = nil, nil, nil, "it was released"
 		return true
 	})
+	state.codes = slices.DeleteFunc(state.codes, func(c *Code) bool { return !c.Valid() })
 }

@@ -44,6 +44,11 @@ func (t *Thread) catch(floor int) bool {
 	}
 	for i := len(t.frames) - 1; i >= floor; i-- {
 		if t.frames[i].flags&frameProtected != 0 {
+			for _, f := range t.frames[i-1:] {
+				if f.fn != nil {
+					t.current(&f).Flags |= SawThrow
+				}
+			}
 			t.frames = t.frames[:i+1]
 			f := t.frame()
 			t.base, t.top, f.then = f.base, f.base+slotSize, closeAndFail

@@ -37,14 +37,18 @@ const (
 	SawClosing                         // a value that had to be closed
 	SawManyClosures                    // callees of one function, but not one closure
 	Megamorphic                        // more shapes or callees than are worth listing
+	SawThrow                           // an error came out of it
 	Settled                            // its variable is past being assumed anything about
 )
 
 // SiteProfile is the part of an instruction's feedback that does not fit in it.
 type SiteProfile struct {
-	Shapes  []*heap.Shape // of the table, the first operand or the first argument
-	Shapes2 []*heap.Shape // of the second operand
-	Callees []Callee
+	Shapes        []*heap.Shape // of the table, the first operand or the first argument
+	Shapes2       []*heap.Shape // of the second operand
+	Callees       []Callee
+	Args          [4]heap.TagSet // of a call of a Go function. The last stands for all the rest
+	Protected     Callee         // what a call of pcall has called, while that is one function
+	manyProtected bool
 	// LoopCode is the tier 2 code of the loop that starts here, and LoopBaseline
 	// the tier 1 code that was compiled for this loop alone.
 	LoopCode, LoopBaseline *Code
@@ -208,6 +212,8 @@ func (t *Thread) noteOperands(f *frame, in *Instruction, b, c Value) {
 	case bytecode.Len:
 		if hooked(b) {
 			flags = SawMeta
+		} else if b.Tag == heap.TagTable && !t.PlainList(b.Ref()) {
+			t.noteFlags(f, in, SawHash)
 		}
 	default:
 		if b.Tag == heap.TagTable || c.Tag == heap.TagTable {
@@ -257,7 +263,10 @@ func (t *Thread) noteIndex(f *frame, in *Instruction, object, key Value) {
 // same closure, or its X the same function and Y is 0, or it is megamorphic.
 func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 	in.Z++
-	if callee.Bits == uint64(in.Y) && callee.IsFunction() && in.Y != t.Builtins.SetMetatable.Ref() {
+	if callee.Tag == heap.TagNative && in.Op != bytecode.ForInCall {
+		t.noteArguments(f, in, callee)
+	}
+	if callee.Bits == uint64(in.Y) && callee.IsFunction() {
 		return
 	}
 	t.note(f, in, callee.Tag.Set(), 0, 0, 0)
@@ -265,10 +274,7 @@ func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 		return
 	}
 	p := f.profile()
-	seen := Callee{Object: callee.Ref(), Closure: callee.Ref()}
-	if callee.Tag == heap.TagClosure {
-		seen.Object = t.U32(callee.Ref() + heap.ClosureFunction)
-	}
+	seen := t.calleeOf(callee)
 	switch i := slices.IndexFunc(p.Callees, func(c Callee) bool { return c.Object == seen.Object }); {
 	case i >= 0 && p.Callees[i] != seen:
 		p.Callees[i].Closure, seen.Closure = 0, 0
@@ -279,22 +285,45 @@ func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 		t.noteFlags(f, in, Megamorphic)
 	}
 	in.X, in.Y = seen.Object, seen.Closure
-	if callee == t.Builtins.SetMetatable && in.B == 2 {
-		t.noteSetMetatable(p, f.register(int32(in.A)+1))
-	}
 }
 
-// noteSetMetatable remembers the shapes of the tables that get a metatable here.
-// One more than the cache's width means that there are too many.
-func (t *Thread) noteSetMetatable(p *SiteProfile, args Ref) {
-	for i, list := range [...]*[]*heap.Shape{&p.Shapes, &p.Shapes2} {
-		if v := t.Load(args + uint32(i)*slotSize); v.Tag == heap.TagTable || v.Tag == heap.TagLazyMeta {
+func (m *Machine) calleeOf(function Value) Callee {
+	if function.Tag == heap.TagClosure {
+		return Callee{m.U32(function.Ref() + heap.ClosureFunction), function.Ref()}
+	}
+	return Callee{function.Ref(), function.Ref()}
+}
+
+// noteArguments records what an intrinsic would need to know of a call of a Go function.
+func (t *Thread) noteArguments(f *frame, in *Instruction, callee Value) {
+	p, count := f.profile(), argCount(f, in, int(in.A)+1)
+	for i := range min(count, 2*len(p.Args)) {
+		v := t.Load(f.register(int32(in.A) + 1 + int32(i)))
+		p.Args[min(i, len(p.Args)-1)] |= v.Tag.Set()
+		switch {
+		case i == 0 && callee == t.Builtins.PCall && v.Tag == heap.TagClosure:
+			p.noteProtected(t.calleeOf(v))
+		case i > 1 || v.Tag != heap.TagTable && v.Tag != heap.TagLazyMeta:
+		case callee == t.Builtins.SetMetatable || callee == t.Builtins.GetMetatable:
 			// A class is watched from its first use on, and has a new shape then.
-			s := t.ShapeOf(v.Ref())
+			// One shape more than the cache's width means that there are too many.
+			list, s := [...]*[]*heap.Shape{&p.Shapes, &p.Shapes2}[i], t.ShapeOf(v.Ref())
 			if (i == 0 || s.Watch != nil) && len(*list) <= t.CacheWidth && !slices.Contains(*list, s) {
 				*list = append(*list, s)
 			}
 		}
+	}
+}
+
+func (p *SiteProfile) noteProtected(seen Callee) {
+	switch {
+	case p.manyProtected || p.Protected == seen:
+	case p.Protected.Object == 0:
+		p.Protected = seen
+	case p.Protected.Object == seen.Object:
+		p.Protected.Closure = 0
+	default:
+		p.Protected, p.manyProtected = Callee{}, true
 	}
 }
 
@@ -322,14 +351,21 @@ func (m *Machine) sweepFeedback(fn *Function) {
 		}
 		in := m.Instruction(fn, pc)
 		p.Shapes, p.Shapes2 = slices.DeleteFunc(p.Shapes, dead), slices.DeleteFunc(p.Shapes2, dead)
-		p.Callees = slices.DeleteFunc(p.Callees, func(c Callee) bool { return !m.Marked(c.Object) })
-		for i, c := range p.Callees {
-			if c.Closure != 0 && !m.Marked(c.Closure) {
-				p.Callees[i].Closure = 0
-			}
+		m.sweepCallee(&p.Protected)
+		for i := range p.Callees {
+			m.sweepCallee(&p.Callees[i])
 		}
+		p.Callees = slices.DeleteFunc(p.Callees, func(c Callee) bool { return c.Object == 0 })
 		if isCall(in.Op) || bytecode.Ops[in.Op].C == bytecode.Key {
 			in.X, in.Y = 0, 0
 		}
+	}
+}
+
+func (m *Machine) sweepCallee(c *Callee) {
+	if !m.Marked(c.Object) {
+		*c = Callee{}
+	} else if !m.Marked(c.Closure) {
+		c.Closure = 0
 	}
 }

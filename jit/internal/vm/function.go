@@ -28,6 +28,9 @@ type Function struct {
 
 	// Best is the code that calls go to, or nil, and Baseline its tier 1 code.
 	Best, Baseline *Code
+	// Boundary is set if the program asked for it never to be inlined, and
+	// Irreducible if it has a loop with two ways in, which tier 2 cannot build.
+	Boundary, Irreducible bool
 	// Policy belongs to the Tiers.
 	Policy any
 

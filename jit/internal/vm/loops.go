@@ -96,6 +96,7 @@ func (t *Thread) forInPrep(f *frame, in *Instruction) {
 		switch function, control := register(bytecode.ForInFunction), register(bytecode.ForInControl); {
 		case function == t.Builtins.Next && control.IsNil():
 			cursor, kind = heap.Int(0), SawPairs
+			t.PublishKeys(register(bytecode.ForInState).Ref())
 		case function == t.Builtins.IPairsStep && control.Tag == heap.TagInt:
 			kind = SawIPairs
 		}

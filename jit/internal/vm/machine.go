@@ -144,9 +144,14 @@ func (m *Machine) SetMetatableOf(v Value, meta Ref) {
 		}
 		if v.IsString() {
 			m.SetMetatable(m.StringProxy, meta)
+		} else if v.IsNumber() {
+			m.tamper()
 		}
 	}
 }
+
+// NumbersPlain reports whether numbers have no metatable. Giving them one counts as tampering.
+func (m *Machine) NumbersPlain() bool { return m.typeMetatables[heap.TagInt] == 0 }
 
 // MetaField returns a field of v's metatable, or nil.
 func (m *Machine) MetaField(v Value, name heap.Name) Value {

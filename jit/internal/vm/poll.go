@@ -93,38 +93,41 @@ func (t *Thread) Trace(h *heap.Heap) {
 	for _, c := range t.toClose {
 		h.Mark(c.value)
 	}
-	markRange := func(from, to Ref) {
-		for ; from < to; from += slotSize {
-			h.Mark(h.Load(from))
+	for i := range t.frames {
+		switch f, calling := &t.frames[i], i < len(t.frames)-1; {
+		case f.native != nil && calling:
+			t.visitRange(f.base-slotSize, f.top, h.Mark)
+		case f.native != nil:
+			t.visitRange(f.base-slotSize, t.top, h.Mark)
+		case f.fn != nil:
+			t.visitFrame(f, calling, h.Mark)
 		}
 	}
-	for i := range t.frames {
-		f, calling := &t.frames[i], i < len(t.frames)-1
-		switch {
-		case f.native != nil && calling:
-			markRange(f.base-slotSize, f.top)
-		case f.native != nil:
-			markRange(f.base-slotSize, t.top)
-		case f.fn != nil:
-			// A shadow's other registers are described by its site.
-			pc := f.fn.pcOf(f.pc)
-			live, in := f.fn.Live(pc), f.fn.Code[pc]
-			if f.flags&frameShadow != 0 {
-				live = f.fn.Reads(pc)
-			} else {
-				markRange(f.base-slotSize, f.base)
-			}
-			inCall := calling && (in.Op == bytecode.Call || in.Op == bytecode.TailCall)
-			for r := range live.All() {
-				if !inCall || r < int(in.A) {
-					h.Mark(h.Load(f.base + uint32(r)*slotSize))
-				}
-			}
-			if start, ok := f.fn.OpenList(pc); ok && !inCall {
-				first := f.base + uint32(start)*slotSize
-				markRange(first, first+uint32(f.open)*slotSize)
-			}
+}
+
+func (t *Thread) visitRange(from, to Ref, visit func(Value)) {
+	for ; from < to; from += slotSize {
+		visit(t.Load(from))
+	}
+}
+
+// visitFrame visits the live values of a frame that keeps them on the stack. The other slots may hold anything.
+func (t *Thread) visitFrame(f *frame, calling bool, visit func(Value)) {
+	pc := f.fn.pcOf(f.pc)
+	live, in := f.fn.Live(pc), f.fn.Code[pc]
+	if f.flags&frameShadow != 0 {
+		live = f.fn.Reads(pc) // its site has the rest
+	} else {
+		visit(t.Load(f.base - slotSize))
+	}
+	inCall := calling && (in.Op == bytecode.Call || in.Op == bytecode.TailCall)
+	for r := range live.All() {
+		if !inCall || r < int(in.A) {
+			visit(t.Load(f.register(int32(r))))
 		}
+	}
+	if start, ok := f.fn.OpenList(pc); ok && !inCall {
+		t.visitRange(f.register(int32(start)), f.register(int32(start)+f.open), visit)
 	}
 }
 

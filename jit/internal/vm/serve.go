@@ -1,39 +1,13 @@
 // What compiled code asks Go for.
 //
 // A request is one of three things: a call of something that has no compiled
-// code, a helper, or a site. Helpers are cheap because they need no frame state,
-// so they may not fail, collect or run Lua.
+// code, a helper, or a site.
 
 package vm
 
 import (
-	"math"
-
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
 	"github.com/moonglass/moonglass/jit/internal/heap"
-	"github.com/moonglass/moonglass/jit/internal/number"
-)
-
-// Helper is a request whose arguments and result are at heap.Scratch.
-type Helper uint32
-
-// The helpers. Request 0 is a call.
-const (
-	HelperRefill  Helper = iota + 1 // the request's argument is an allocator; returns its new cursor
-	HelperPack                      // (address, count) makes a pack of stack slots
-	HelperUnpack                    // (address, pack) copies a pack to the stack
-	HelperLength                    // (table) is rawlen
-	HelperNext                      // (table, cursor, address) stores the next key and value; returns the cursor
-	HelperCompare                   // (string, string) returns -1, 0 or 1
-	HelperPow
-	HelperMod
-	HelperExp
-	HelperLog
-	HelperSin
-	HelperCos
-	HelperTan
-
-	firstSiteRequest = 32
 )
 
 // Serve is the target.Host of this machine.
@@ -102,7 +76,7 @@ func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
 	case SiteResults:
 		t.noteResults(f, in, f.register(int32(in.A)), int(arg))
 	case SiteHot:
-		t.serveHot(act, f, in)
+		t.serveHot(f, in)
 	}
 }
 
@@ -111,7 +85,7 @@ func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
 func (t *Thread) serveEnter(act *activation, code *Code, base Ref, count int) {
 	act.leaving = append(act.leaving, code)
 	flags := t.tailFlag(base)
-	if base+uint32(code.FrameSlots)*slotSize <= t.U32(t.Ref+heap.ThreadLimit) {
+	if base+uint32(code.FrameSlots)*slotSize <= t.U32(t.Ref+heap.ThreadLimit) && count <= MaxPacked {
 		// The arguments are safe in a Go function's frame while it polls.
 		t.base, t.top = base, base+uint32(count)*slotSize
 		t.frames = append(t.frames, frame{native: &Native{}, base: base, top: t.top})
@@ -133,18 +107,21 @@ func (t *Thread) serveEnter(act *activation, code *Code, base Ref, count int) {
 	t.pushInterpreted(code.Fn, base-slotSize, count, flags)
 }
 
+// MaxPacked is the most arguments that compiled code takes for a function with "...".
+const MaxPacked = 500
+
 // StatusStart is what a SiteEnter returns when the function may go ahead.
 const StatusStart = 0
 
 // serveHot lets the tier policy look at a tier 1 frame's function or loop.
-func (t *Thread) serveHot(act *activation, f *frame, in *Instruction) {
+func (t *Thread) serveHot(f *frame, in *Instruction) {
 	if arg := f.open; arg == 0 {
 		t.SetU32(f.fn.Ref+heap.FunctionCalls, Never)
 		t.Tiers.HotFunction(f.fn)
 		return
 	}
 	f.open, in.X = 0, Never
-	t.Tiers.HotLoop(f.fn, f.fn.pcOf(f.pc), f.base)
+	t.Tiers.HotLoop(f.fn, f.fn.pcOf(f.pc))
 }
 
 // deoptimize turns the frame at base into interpreter frames, above its activation.
@@ -219,57 +196,6 @@ func (t *Thread) catchCompiled(act *activation) bool {
 	return true
 }
 
-func (t *Thread) help(helper Helper, arg int32) int32 {
-	if helper == HelperRefill {
-		return int32(t.Refill(Ref(arg)))
-	}
-	a, b := t.U64(heap.Scratch), t.U64(heap.Scratch+8)
-	var result uint64
-	switch helper {
-	case HelperPack:
-		result = uint64(t.pack(Ref(a), int(max(int32(b), 0))))
-	case HelperUnpack:
-		t.unpack(Ref(a), Ref(b), int(t.U32(Ref(b)+heap.PackCount)))
-	case HelperLength:
-		result = uint64(t.Length(Ref(a)))
-	case HelperNext:
-		key, v, next := t.Next(Ref(a), int64(b))
-		at := t.U32(heap.Scratch + 16)
-		t.Store(at, key)
-		t.Store(at+slotSize, v)
-		result = uint64(next)
-	case HelperCompare:
-		if x, y := t.Text(Ref(a)), t.Text(Ref(b)); x < y {
-			result = math.MaxUint64
-		} else if x != y {
-			result = 1
-		}
-	default:
-		result = math.Float64bits(helper.Apply(math.Float64frombits(a), math.Float64frombits(b)))
-	}
-	t.SetU64(heap.Scratch, result)
-	return 0
-}
-
-// Apply computes one of the helpers on floats.
-func (h Helper) Apply(x, y float64) float64 {
-	switch h {
-	case HelperPow:
-		return number.Pow(x, y)
-	case HelperMod:
-		return number.FloatMod(x, y)
-	case HelperExp:
-		return number.Exp(x)
-	case HelperLog:
-		return number.Log(x)
-	case HelperSin:
-		return number.Sin(x)
-	case HelperCos:
-		return number.Cos(x)
-	}
-	return number.Tan(x)
-}
-
 // stepLoop is the slow path of a loop's head: it polls, tells the tier policy,
 // and moves the frame into compiled code if there is some.
 func (t *Thread) stepLoop() {
@@ -282,7 +208,7 @@ func (t *Thread) stepLoop() {
 		in.Y++
 		if in.X--; int32(in.X) <= 0 {
 			if in.X = Never; t.Tiers != nil {
-				t.Tiers.HotLoop(fn, pc, f.base)
+				t.Tiers.HotLoop(fn, pc)
 			}
 		}
 	}

@@ -1,0 +1,480 @@
+// Calls and returns.
+//
+// Every tier calls alike. The function and its arguments go in consecutive stack
+// slots, the callee's frame begins at the first argument, its results replace the
+// function, and it returns how many there are. An inlined call uses the very same
+// slots in the builder's mind, which is what makes its frame easy to rebuild.
+
+package build
+
+import (
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/vm"
+	"github.com/moonglass/moonglass/jit/ir"
+	"github.com/moonglass/moonglass/jit/target"
+	"github.com/moonglass/moonglass/jit/trace"
+)
+
+// list is some values in consecutive slots: a number that the builder has, and
+// then perhaps more that are on the Lua stack.
+type list struct {
+	count int32
+	more  ir.Value
+}
+
+// call is a call that is about to be made.
+type call struct {
+	slot    int32 // of the function
+	args    int32
+	more    ir.Value // further arguments, on the Lua stack
+	want    int32    // or bytecode.Multi
+	tail    bool
+	subject int32
+	pcall   *handler // set if an inlined pcall makes the call
+}
+
+// takeList returns the values from slot first on that an instruction consumes.
+func (b *builder) takeList(in bytecode.Instr, first int32) list {
+	if in.B != bytecode.Multi {
+		return list{count: in.B}
+	}
+	open := b.env.open
+	return list{open.start + open.count - first, open.dynamic}
+}
+
+func (b *builder) total(l list) ir.Value {
+	if l.more == ir.None {
+		return b.word(uint32(l.count))
+	}
+	return b.op(ir.Add, l.more, b.word(uint32(l.count)))
+}
+
+func (b *builder) call(in bytecode.Instr) {
+	a := b.slot(int32(in.A))
+	args := b.takeList(in, a+1)
+	c := call{slot: a, args: args.count, more: args.more, want: in.C, subject: int32(in.A)}
+	if in.Op == bytecode.TailCall {
+		c.want, c.tail = bytecode.Multi, true
+	}
+	fb, _ := b.feedback()
+	if fb.SeenB == 0 && b.Prune && b.speculating() {
+		b.unreached()
+		return
+	}
+	b.attempt(func() { b.callSeen(c) }, func() { b.callAny(c) })
+}
+
+// requireIdentity returns v as the constant k, which it is required to be.
+func (b *builder) requireIdentity(v *value, k heap.Value, subject int32) *value {
+	w := why{trace.ReasonCallTarget, subject, ""}
+	if b.Describe {
+		w.expected = "to be " + b.m.Show(k)
+	}
+	known := b.constant(k)
+	b.require(b.hasTag(v, k.Tag.Set()), w)
+	b.require(b.test(ir.Eq, v.bits, known.bits), w)
+	if v.bits == known.bits {
+		return v
+	}
+	return b.replace(v, known)
+}
+
+// callSeen makes a call, with a case for each callee that is known or has been seen.
+func (b *builder) callSeen(c call) {
+	fb, profile := b.feedback()
+	callee := b.get(c.slot)
+	if b.Tier == 1 {
+		b.profileCall(c, callee)
+		return
+	} else if b.callKnown(c, callee) {
+		return
+	}
+	var ways cases
+	for _, seen := range profile.Callees {
+		fn := b.m.FunctionAt(seen.Object)
+		ways.when(fb.Flags&vm.Megamorphic == 0 && callee.tags&heap.Functions != 0, func() {
+			if fn == nil {
+				b.callNative(c, b.requireIdentity(callee, heap.Object(heap.TagNative, seen.Object), c.subject))
+			} else {
+				b.callClosure(c, b.requireCallee(callee, seen, c.subject), fn)
+			}
+		})
+	}
+	ways.when(len(ways) == 0 || !fb.SeenB.Within(heap.Functions), func() {
+		b.inliner.refuse(b, "unknown callee", fb.Flags&vm.Megamorphic != 0)
+		b.callAny(c)
+	})
+	b.try(ways)
+}
+
+// requireCallee returns v, required to be a closure that has been seen, or another of its function.
+func (b *builder) requireCallee(v *value, seen vm.Callee, subject int32) *value {
+	if seen.Closure != 0 && b.failures() == 0 {
+		return b.requireIdentity(v, heap.Object(heap.TagClosure, seen.Closure), subject)
+	}
+	closure := b.requireTags(v, heap.TagClosure.Set(), subject)
+	b.Objects = append(b.Objects, seen.Object)
+	same := b.test(ir.Eq, b.functionOf(closure), b.word(seen.Object))
+	b.require(same, why{trace.ReasonCallTarget, subject, "to be function " + b.m.CalleeName(seen.Object)})
+	return closure
+}
+
+func (b *builder) isKnown(callee *value) bool {
+	_, constant := b.known(callee)
+	return constant || callee.made != nil
+}
+
+// callKnown makes a call if the builder knows the callee for sure.
+func (b *builder) callKnown(c call, callee *value) bool {
+	switch k, ok := b.known(callee); {
+	case ok && k.Tag == heap.TagNative:
+		b.callNative(c, callee)
+	case ok && k.Tag == heap.TagClosure:
+		b.callClosure(c, callee, b.m.FunctionOf(k.Ref()))
+	case callee.made != nil && callee.made.fn != nil:
+		b.callClosure(c, callee, callee.made.fn)
+	default:
+		return false
+	}
+	return true
+}
+
+func (b *builder) functionOf(closure *value) ir.Value {
+	return b.read(fixed(b.ref(closure), heap.ClosureFunction, "function"))
+}
+
+// profileCall is a call in tier 1, which tells the VM of any callee that it has not just seen.
+func (b *builder) profileCall(c call, callee *value) {
+	var known label
+	fb, _ := b.feedback()
+	if fb.Flags&vm.Megamorphic == 0 {
+		last := b.read(b.record(vm.OffsetY))
+		other := b.split(b.test(ir.Eq, callee.bits, b.wide(last)))
+		b.jump(&known)
+		b.resume(other)
+		b.rarely()
+		var unknown label
+		b.unless(b.hasTag(callee, heap.TagClosure.Set()), &unknown)
+		b.unless(b.not(last), &unknown)
+		b.unless(b.test(ir.Eq, b.functionOf(callee), b.read(b.record(vm.OffsetX))), &unknown)
+		b.jump(&known)
+		b.bind(&unknown)
+		b.ask(vm.SiteOperands, 0, b.total(list{0, c.more}))
+	}
+	b.jump(&known)
+	b.bind(&known)
+	b.count(vm.OffsetZ)
+	b.callAny(c)
+}
+
+// callAny makes a call of whatever is in the slot.
+func (b *builder) callAny(c call) {
+	callee := b.get(c.slot)
+	if c.tail {
+		// A Go function's caller stays on the stack, so that its errors can name the line.
+		other := b.split(b.hasTag(callee, heap.AnyTag&^heap.TagNative.Set()))
+		if !b.dead() {
+			b.tailCall(c, b.entryOf(callee))
+		}
+		if b.resume(other); !b.dead() {
+			b.callCode(c, b.word(target.HostEntry), ir.Mutable)
+		}
+		return
+	}
+	b.callCode(c, b.entryOf(callee), ir.Mutable)
+}
+
+// entryOf returns the entry of the best code for a callee. For anything but a closure that is Go's.
+func (b *builder) entryOf(callee *value) ir.Value {
+	var done label
+	other := b.split(b.hasTag(callee, heap.TagClosure.Set()))
+	closure := b.object(heap.TagClosure, b.refAfter(callee, b.pin()))
+	b.jump(&done, b.read(runtime(b.functionOf(closure), heap.FunctionEntry)))
+	b.resume(other)
+	b.jump(&done, b.word(target.HostEntry))
+	if carried := b.bind(&done); carried != nil {
+		return carried[0]
+	}
+	return b.word(target.HostEntry)
+}
+
+// callClosure calls a closure of a known function, inline if that is allowed.
+func (b *builder) callClosure(c call, closure *value, fn *vm.Function) {
+	if b.dead() {
+		return
+	}
+	b.set(c.slot, closure)
+	if site := b.inliner.decide(b, fn, c.more == ir.None); site != nil {
+		b.inline(c, fn, site)
+		return
+	} else if b.Inline.Mode == InlineOrDeopt && b.speculating() && c.pcall == nil {
+		b.deopt(why{trace.ReasonNotInlined, SubjectNone, "never to reach the call of " + fn.Name})
+		return
+	}
+	b.Objects = append(b.Objects, fn.Ref)
+	if entry := b.read(runtime(b.word(fn.Ref), heap.FunctionEntry)); c.tail {
+		b.tailCall(c, entry)
+	} else {
+		b.callCode(c, entry, ir.Mutable)
+	}
+}
+
+// continuationOf returns where a call's results go, and the state of its caller meanwhile.
+func (b *builder) continuationOf(c call) continuation {
+	k := continuation{caller: b.frame, callerPC: b.pc, want: c.want, handler: b.frame.handler}
+	if c.pcall != nil {
+		k.callerState, k.handler = c.pcall.state, c.pcall
+	} else {
+		k.callerState = b.stateBelow(c.slot - b.frame.base)
+	}
+	return k
+}
+
+// callCode makes a real call. If it is the tail call of a Go function, it then returns the results.
+func (b *builder) callCode(c call, entry ir.Value, clobbers ir.Region) {
+	k := b.continuationOf(c)
+	count := b.emitCall(c.slot, list{c.args, c.more}, entry, k, ir.CallInfo{Clobbers: clobbers})
+	if c.pcall == nil && b.frame.fn.Code[b.pc].Op != bytecode.ForInCall && c.slot < b.slot(int32(b.frame.fn.NumRegs)) {
+		b.checkResults(c, count)
+	}
+	b.finishCall(c)
+}
+
+// finishCall returns from the current frame if the call that has just been built was its last act.
+func (b *builder) finishCall(c call) {
+	if open := b.env.open; c.tail && !b.dead() {
+		b.returnValues(c.slot, list{open.count, open.dynamic})
+	}
+}
+
+func (b *builder) emitCall(slot int32, args list, entry ir.Value, k continuation, info ir.CallInfo) (count ir.Value) {
+	for i := range args.count + 1 {
+		b.spill(slot + i)
+	}
+	b.env.open = openList{}
+	info.Clobbers, info.Base, info.Want = info.Clobbers|ir.Runtime, slot+1, max(k.want, 0)
+	info.Catches = k.handler != nil && b.threw(k.caller.fn, k.callerPC)
+	count = b.add(ir.Instr{Op: ir.Call, Type: ir.I32, Aux: info.Aux()}, entry, b.total(args), k.callerState)
+	b.forget(slot)
+	b.Slots = max(b.Slots, int(slot+info.Want))
+	if info.Catches {
+		b.catchEdge(count, k.handler)
+	}
+	for i := range k.want {
+		b.reload(slot + i)
+	}
+	if k.want == bytecode.Multi && !b.dead() {
+		b.env.open = openList{pending: true, start: slot, dynamic: count}
+	}
+	return count
+}
+
+// checkResults profiles a call's results in tier 1, and in tier 2 bets on their
+// number and on the tag of the first. Those guards resume after the call.
+func (b *builder) checkResults(c call, count ir.Value) {
+	fb, _ := b.feedback()
+	switch {
+	case b.dead() || c.want == 0:
+	case b.Tier == 1:
+		b.orElse(func() {
+			if c.want == bytecode.Multi {
+				b.require(b.test(ir.Below, count, b.word(vm.MaxCountedResults)), why{})
+				b.require(b.recorded(vm.OffsetSeenC, count), why{})
+			}
+			b.either(count, func() { b.requireRecorded(vm.OffsetResult, b.get(c.slot)) }, func() {})
+		}, func() { b.ask(vm.SiteResults, 0, count) })
+	case b.speculating() && !c.tail:
+		if c.want == bytecode.Multi {
+			n, one := fb.SeenC.Only()
+			if !one || n == vm.MaxCountedResults {
+				return
+			}
+			w := why{trace.ReasonValue, SubjectCount, "the same number of results as before"}
+			b.guardAt(b.pc+1, ir.Guard, w, b.test(ir.Eq, count, b.word(uint32(n))))
+			b.env.open.count, b.env.open.dynamic = int32(n), ir.None
+			for i := range int32(n) {
+				b.reload(c.slot + i)
+			}
+			if n == 0 {
+				return
+			}
+		}
+		if _, one := fb.SeenResult.Only(); one && fb.SeenResult&(heap.Falsy|heap.Booleans) == 0 {
+			w := why{trace.ReasonType, SubjectResult, "to be " + vm.DescribeTags(fb.SeenResult)}
+			first := b.get(c.slot)
+			guard := b.guardAt(b.pc+1, ir.GuardTag, w, first.tag)
+			b.f.At(guard).Aux = int64(fb.SeenResult)
+			b.refine(first, fb.SeenResult, guard)
+		}
+	}
+}
+
+// moveDown moves a list of values to lower slots, on the Lua stack.
+func (b *builder) moveDown(to, from int32, l list) {
+	for i := range l.count {
+		b.writeStack(to+i, b.get(from+i))
+	}
+	if l.more == ir.None {
+		return
+	}
+	b.either(b.test(ir.Eq, l.more, b.word(1)), func() { b.writeStack(to+l.count, b.stackValue(from+l.count)) }, func() {
+		address := func(slot int32) ir.Value { return b.wide(b.slotAddress(slot + l.count)) }
+		b.helper(vm.HelperMove, ir.Stack, address(to), address(from), b.wide(l.more))
+	})
+}
+
+// tailCall replaces the current frame by a real call.
+func (b *builder) tailCall(c call, entry ir.Value) {
+	fr, args := b.frame, list{c.args, c.more}
+	if fr.root {
+		b.moveDown(-1, c.slot, list{c.args + 1, c.more})
+		b.markTailCall()
+		b.emit(ir.TailCall, ir.Void, entry, b.total(args))
+		b.block, b.env = ir.NoBlock, env{}
+		return
+	}
+	b.shiftDown(fr.base-1, c.slot, list{c.args + 1, c.more})
+	b.emitCall(fr.base-1, args, entry, fr.continuation, ir.CallInfo{Clobbers: ir.Mutable, Tail: true})
+	b.jump(fr.returns)
+}
+
+func (b *builder) markTailCall() {
+	// The write is a word wide, and the three bytes after the flag are spare.
+	b.write(runtime(b.slotAddress(-1), heap.StackTailCall), b.word(1))
+}
+
+// shiftDown is moveDown for the values of an inlined frame, most of which are not on the stack.
+func (b *builder) shiftDown(to, from int32, l list) {
+	for i := range l.count {
+		b.set(to+i, b.get(from+i))
+	}
+	b.moveDown(to+l.count, from+l.count, list{0, l.more})
+	b.env.open = openList{}
+	b.forget(to + l.count)
+}
+
+// returnValues ends the current frame.
+func (b *builder) returnValues(first int32, l list) {
+	fr := b.frame
+	if fr.root {
+		b.moveDown(-1, first, l)
+		b.emit(ir.Return, ir.Void, b.total(l))
+		b.block, b.env = ir.NoBlock, env{}
+		return
+	}
+	b.deliver(fr.base-1, first, l, fr.want)
+	b.jump(fr.returns)
+}
+
+// deliver makes a list into the results that a caller wants in the slots from to on.
+func (b *builder) deliver(to, first int32, l list, want int32) {
+	if want == bytecode.Multi {
+		b.shiftDown(to, first, l)
+		b.env.open = openList{pending: true, start: to, count: l.count}
+		if l.more != ir.None {
+			b.spillOpen()
+			b.env.open.dynamic = b.total(l)
+			b.forget(to)
+		}
+		return
+	}
+	for i := range want {
+		switch {
+		case i < l.count:
+			b.set(to+i, b.get(first+i))
+		case l.more == ir.None:
+			b.set(to+i, b.nilValue())
+		default:
+			b.either(b.test(ir.Below, b.word(uint32(i-l.count)), l.more),
+				func() { b.set(to+i, b.stackValue(first+i)) }, func() { b.set(to+i, b.nilValue()) })
+		}
+	}
+	b.env.open = openList{}
+	b.forget(to + want)
+}
+
+// callMetamethod calls a known function above the frame, and ends the current instruction with its result.
+func (b *builder) callMetamethod(in bytecode.Instr, handler heap.Value, args ...*value) {
+	c := call{slot: b.slot(int32(b.frame.fn.NumRegs)), args: int32(len(args)), subject: SubjectNone}
+	if bytecode.Ops[in.Op].A == bytecode.Out {
+		c.want = 1
+	}
+	b.set(c.slot, b.constant(handler))
+	for i, arg := range args {
+		b.set(c.slot+1+int32(i), arg)
+	}
+	if handler.Tag == heap.TagNative {
+		b.callCode(c, b.word(target.HostEntry), ir.Mutable)
+	} else {
+		b.callKnown(c, b.get(c.slot))
+	}
+	switch {
+	case c.want == 0 || b.dead():
+	case in.Op == bytecode.Ne:
+		b.result(in, b.tagTest(b.get(c.slot), heap.Falsy))
+	case in.Op >= bytecode.Eq && in.Op <= bytecode.Le:
+		b.result(in, b.tagTest(b.get(c.slot), heap.AnyTag&^heap.Falsy))
+	default:
+		b.result(in, b.get(c.slot))
+	}
+	b.forget(c.slot)
+}
+
+// vararg copies from the pack of extra arguments.
+func (b *builder) vararg(in bytecode.Instr) {
+	a, pack := b.slot(int32(in.A)), b.operand(int32(b.frame.fn.NumParams))
+	item := func(i int32, proof ir.Value) *value {
+		at := fixed(b.ref(pack), heap.PackSize(int(i)), "argument")
+		at.after = proof
+		return b.load(at)
+	}
+	known := func(values []*value) {
+		for i, v := range values {
+			b.set(a+int32(i), v)
+		}
+		b.deliver(a, a, list{count: int32(len(values))}, in.C)
+	}
+	if pack.made != nil {
+		known(pack.made.contents)
+		return
+	}
+	count := b.read(fixed(b.ref(pack), heap.PackCount, "count"))
+	fb, _ := b.feedback()
+	switch n, one := fb.SeenC.Only(); {
+	case in.C != bytecode.Multi:
+		for i := range in.C {
+			b.either(b.test(ir.Below, b.word(uint32(i)), count), func() { b.set(a+i, item(i, b.pin())) }, func() { b.set(a+i, b.nilValue()) })
+		}
+	case one && n < vm.MaxCountedResults && b.speculating():
+		proof := b.require(b.test(ir.Eq, count, b.word(uint32(n))), why{trace.ReasonValue, SubjectNone, "the same number of arguments as before"})
+		values := make([]*value, n)
+		for i := range values {
+			values[i] = item(int32(i), proof)
+		}
+		known(values)
+	default:
+		b.unpack(a, pack)
+	}
+}
+
+// unpack copies a whole pack to the Lua stack, as an open list.
+func (b *builder) unpack(a int32, pack *value) {
+	count := b.read(runtime(b.ref(pack), heap.PackCount))
+	b.orElse(func() {
+		if b.Tier == 1 {
+			b.require(b.recorded(vm.OffsetSeenC, b.choose(b.test(ir.Below, count, b.word(vm.MaxCountedResults)), count, b.word(vm.MaxCountedResults))), why{})
+		}
+		limit := b.read(runtime(b.emit(ir.CurrentThread, ir.I32), heap.ThreadLimit))
+		room := b.op(ir.Shr, b.op(ir.Sub, limit, b.slotAddress(a)), b.word(4))
+		b.require(b.test(ir.BelowEq, count, room), why{})
+		b.helper(vm.HelperUnpack, ir.Stack, b.wide(b.slotAddress(a)), pack.bits)
+	}, func() {
+		// A state with an open list keeps no object above the frame, where the values will go.
+		b.env.open = openList{pending: true, start: a, dynamic: count}
+		b.slowClobbering(ir.Stack)
+		b.env.open = openList{}
+	})
+	b.forget(a)
+	b.env.open = openList{pending: true, start: a, dynamic: count}
+}

@@ -1,0 +1,169 @@
+package tier
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/moonglass/moonglass/jit/internal/build"
+	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/lower"
+	"github.com/moonglass/moonglass/jit/internal/opt"
+	"github.com/moonglass/moonglass/jit/internal/vm"
+	"github.com/moonglass/moonglass/jit/ir"
+	"github.com/moonglass/moonglass/jit/target"
+	"github.com/moonglass/moonglass/jit/trace"
+)
+
+// The most bytecode that one compile takes on. A larger function still has its
+// loops compiled one by one, and a huge one is data that runs once.
+const (
+	maxOptimizedSize = 1200
+	maxBaselineSize  = 20_000
+)
+
+// job is one compile.
+type job struct {
+	fn      *vm.Function
+	loop    int
+	tier    int
+	trigger string
+	count   int
+	where   int // the pc that events name
+}
+
+// compile runs the pipeline and installs the result, or reports a bailout.
+func (p *Policy) compile(j job) {
+	started := time.Now()
+	p.m.ReleaseDeadCode()
+	result, bailout := p.build(j)
+	if bailout != nil {
+		p.unit(j.fn, j.loop).gaveUp = true
+		callees := append([]trace.CalleeCount{}, bailout.Callees...)
+		p.m.Emit(&trace.Bailout{Reason: bailout.Reason, Message: bailout.Message, Callees: callees}, j.fn, j.where)
+		return
+	} else if result == nil {
+		return
+	}
+
+	p.lastCode++
+	code := p.m.NewCode(p.lastCode, j.tier, j.fn, j.loop)
+	slices.Sort(result.Objects)
+	code.Entries, code.LoopStarts, code.Objects, code.Shapes = result.Entries, result.LoopStarts, slices.Compact(result.Objects), result.Shapes
+	kept := p.newRecord(code, result)
+	kept.keep(stageBuilt, result.Funcs...)
+	if j.tier == 2 {
+		cfg := opt.Config{Verify: p.Verify, Disabled: func(name string) bool { return !p.on("pass." + name) }}
+		cfg.After = func(name string, f *ir.Func) { kept.keep(name, f) }
+		must(j, opt.Run(result.Funcs[0], cfg))
+	}
+	lowered, guards := lower.Lower(result, code, lower.Config{CountGuards: p.StressDeopt})
+	kept.keep(stageLowered, lowered...)
+	p.install(j, code, lowered)
+	if kept != nil {
+		kept.lowered, kept.native = lowered, code.Machine
+	}
+	for _, assumption := range result.Needs {
+		assumption.Add(code)
+	}
+	code.Install()
+
+	if !p.m.Listening() {
+		return
+	}
+	event := &trace.Compile{
+		Code: code.ID, Tier: j.tier, Target: p.TargetName, OSR: j.where != wholeFunction,
+		Trigger: j.trigger, Count: j.count, Guards: guards, TimeNS: int64(time.Since(started)),
+	}
+	for _, f := range lowered {
+		event.Size += f.Size()
+	}
+	for _, d := range result.Decisions {
+		p.m.Emit(&trace.Inline{
+			Code: code.ID, Callee: d.Callee, Inlined: d.Inlined, Reason: d.Reason, Depth: d.Depth, Cost: d.Cost, BudgetLeft: d.BudgetLeft,
+		}, d.Caller, d.PC)
+	}
+	p.m.Emit(event, j.fn, j.where)
+}
+
+// must stops the run over a fault in the compiler itself. Carrying on in a lower tier would hide it.
+func must(j job, err error) {
+	if err != nil {
+		panic(fmt.Errorf("compiling %s in tier %d: %w", j.fn.Name, j.tier, err))
+	}
+}
+
+func (p *Policy) build(j job) (*build.Result, *build.Bailout) {
+	request := &build.Request{
+		Machine: p.m, History: history{p, j.tier}, Fn: j.fn, Loop: j.loop,
+		Prune: p.on("prune"), AlwaysEdges: p.values["edges"] == "always", DiscardLoops: p.values["osr"] != "keep",
+		Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
+	}
+	size := build.Size(j.fn, j.loop)
+	switch {
+	case j.tier == 1 && size > maxBaselineSize:
+		return nil, nil
+	case j.tier == 1:
+		return build.Baseline(request), nil
+	case size > maxOptimizedSize:
+		return nil, &build.Bailout{Reason: "too-large", Message: fmt.Sprintf(
+			"it has %d bytecode instructions and the limit is %d; the loops inside it are still compiled one by one", size, maxOptimizedSize)}
+	}
+	for {
+		// If the trouble was in a callee, the next attempt leaves that one a call.
+		result, bailout := build.Optimized(request)
+		if bailout == nil || !bailout.InCallee {
+			return result, bailout
+		}
+	}
+}
+
+func (p *Policy) newEntry() target.Entry {
+	if n := len(p.freeEntries); n > 0 {
+		entry := p.freeEntries[n-1]
+		p.freeEntries = p.freeEntries[:n-1]
+		return entry
+	}
+	p.lastEntry++
+	return p.lastEntry
+}
+
+func (p *Policy) newRecord(code *vm.Code, result *build.Result) *record {
+	if !p.KeepListings {
+		return nil
+	}
+	r := &record{frames: make([]*bytecode.Proto, len(result.Frames))}
+	for i, frame := range result.Frames {
+		if frame.Fn != nil {
+			r.frames[i] = frame.Fn.Proto
+		}
+	}
+	p.records[code.ID] = r
+	return r
+}
+
+func (p *Policy) install(j job, code *vm.Code, funcs []*ir.Func) {
+	var err error
+	if p.target == nil {
+		p.target, err = p.NewTarget(p.m.Range(), p.m.Serve)
+		must(j, err)
+	}
+	for _, f := range funcs {
+		if p.Verify {
+			must(j, ir.Verify(f, ir.MachineLevel, p.target.Supports))
+		}
+	}
+	code.Machine, err = p.target.Install(funcs, code.Entries)
+	must(j, err)
+}
+
+// Release implements vm.Tiers.
+func (p *Policy) Release(code *vm.Code) {
+	if code.Machine != nil {
+		code.Machine.Release()
+	}
+	p.freeEntries = append(p.freeEntries, code.Entries...)
+	if r := p.records[code.ID]; r != nil {
+		r.native = nil
+	}
+}

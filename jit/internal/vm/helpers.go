@@ -1,0 +1,121 @@
+package vm
+
+import (
+	"math"
+	"strings"
+
+	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/number"
+)
+
+// Helper is a request whose arguments and result are at heap.Scratch. Helpers
+// are cheap because they need no frame state, and so they may not raise an
+// error, collect, run Lua or fire an assumption. One that would have to returns
+// 0 instead, and compiled code takes its slow path.
+type Helper uint32
+
+// The helpers. Request 0 is a call.
+const (
+	HelperRefill  Helper = iota + 1 // the request's argument is an allocator; it returns the new cursor
+	HelperPack                      // (address, count) makes a pack of stack slots
+	HelperUnpack                    // (address, pack) copies a pack to the stack
+	HelperMove                      // (to, from, count) moves stack slots down
+	HelperLength                    // (table) is rawlen
+	HelperNext                      // (table, cursor) leaves the next entry in the scratch area, and returns its cursor
+	HelperGet                       // (table and tags, key) is rawget; the result's tag follows it
+	HelperCompare                   // (string, string) returns -1, 0 or 1
+	HelperPow
+	HelperMod
+	HelperExp
+	HelperLog
+	HelperSin
+	HelperCos
+	HelperTan
+	HelperSet    // (table and tags, key, value) is rawset
+	HelperConcat // (address, count) joins stack slots
+	HelperSub    // (string, first, last) is string.sub
+
+	firstSiteRequest = 32
+)
+
+func (t *Thread) help(helper Helper, arg int32) int32 {
+	if helper == HelperRefill {
+		return int32(t.Refill(Ref(arg)))
+	}
+	a, b, c := t.U64(heap.Scratch), t.U64(heap.Scratch+8), t.U64(heap.Scratch+16)
+	var result uint64
+	switch helper {
+	case HelperPack:
+		result = uint64(t.pack(Ref(a), int(max(int32(b), 0))))
+	case HelperUnpack:
+		t.unpack(Ref(a), Ref(b), int(t.U32(Ref(b)+heap.PackCount)))
+	case HelperMove:
+		t.moveSlots(Ref(a), Ref(b), int(c))
+	case HelperLength:
+		result = uint64(t.Length(Ref(a)))
+	case HelperNext:
+		t.PublishKeys(Ref(a))
+		key, v, next := t.Next(Ref(a), int64(b))
+		t.Store(heap.Scratch+heap.ScratchKey, key)
+		t.Store(heap.Scratch+heap.ScratchValue, v)
+		result = uint64(next)
+	case HelperGet:
+		key := Value{Bits: b, Tag: heap.Tag(a >> 32)}
+		if key.Tag == heap.TagString {
+			t.cacheLoad(0, key.Ref(), Ref(a), key.Ref())
+		}
+		v := t.Get(Ref(a), key)
+		t.SetU32(heap.Scratch+8, uint32(v.Tag))
+		result = v.Bits
+	case HelperCompare:
+		result = uint64(strings.Compare(t.Text(Ref(a)), t.Text(Ref(b))))
+	case HelperSet, HelperConcat, HelperSub:
+		result = t.helpAllocating(helper, a, b, c)
+	default:
+		result = math.Float64bits(helper.apply(math.Float64frombits(a), math.Float64frombits(b)))
+	}
+	t.SetU64(heap.Scratch, result)
+	return 0
+}
+
+// helpAllocating runs the helpers that can ask for any amount of memory.
+func (t *Thread) helpAllocating(helper Helper, a, b, c uint64) (result uint64) {
+	defer func() {
+		if result == 0 {
+			if panicked := recover(); panicked != nil && panicked != (heap.OutOfMemory{}) {
+				panic(panicked)
+			}
+		}
+	}()
+	switch helper {
+	case HelperConcat:
+		return t.join(Ref(a), int(b)).Bits
+	case HelperSub:
+		return t.NewString(heap.Substring(t.Text(Ref(a)), int64(b), int64(c))).Bits
+	}
+	table, key := Ref(a), Value{Bits: b, Tag: heap.Tag(a >> 32)}
+	if key.IsNil() || key.Tag == heap.TagFloat && math.IsNaN(key.Float()) ||
+		key.Tag == heap.TagString && (t.U32(table+heap.TableShape)&heap.ShapeWatched != 0 || key.Ref() == t.Names[heap.NameEq]) {
+		return 0
+	}
+	t.Set(table, key, Value{Bits: c, Tag: heap.Tag(a >> 40)})
+	return 1
+}
+
+func (h Helper) apply(x, y float64) float64 {
+	switch h {
+	case HelperPow:
+		return number.Pow(x, y)
+	case HelperMod:
+		return number.FloatMod(x, y)
+	case HelperExp:
+		return number.Exp(x)
+	case HelperLog:
+		return number.Log(x)
+	case HelperSin:
+		return number.Sin(x)
+	case HelperCos:
+		return number.Cos(x)
+	}
+	return number.Tan(x)
+}
