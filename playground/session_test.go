@@ -139,10 +139,6 @@ func TestPauseAtDeoptShowsStackAndCode(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, target string) {
 		c := start(t, DefaultLimits(), Request{Run: &Run{Source: surprise, Target: target, Until: []string{"deopt"}}})
 		paused := c.paused()
-		for c.events[len(c.events)-1].Head().Fn != "double" {
-			c.requests <- Request{Resume: &Resume{Until: []string{"deopt"}}}
-			paused = c.paused()
-		}
 		deopt := c.events[len(c.events)-1].(*trace.Deopt)
 		if c.output != "before\n" || deopt.Chunk != Chunk {
 			t.Errorf("paused in chunk %q with the output %q", deopt.Chunk, c.output)

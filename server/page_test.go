@@ -120,10 +120,9 @@ func stepThroughTheEngine(p *page) {
 	p.see(".position", "^2 / 3$")
 
 	// The engine stands still between the two prints.
-	for title := ""; title != "double"; title = p.see(".story h2", `A guard failed in (\w+)`)[1] {
-		p.press("Next deopt")
-		p.see(".status", "Paused")
-	}
+	p.press("Next deopt")
+	p.see(".story h2", "A guard failed in double")
+	p.see(".status", "Paused")
 	p.see(".output pre", `^42\n$`)
 	p.see(".stack", `double.*x = 1\.25.*main`)
 	p.press("Resume")
@@ -176,7 +175,7 @@ func keepDraftAndOptions(p *page) {
 
 func followTheLesson(p *page) {
 	p.press("Run")
-	p.see(".milestones li", "area was compiled to tier 2.*A guard failed in area.*area was compiled to tier 2")
+	p.see(".milestones li", "price was compiled to tier 2.*A guard failed in area, inlined into price.*price was compiled to tier 2")
 
 	p.see(".lesson", "A JIT in five minutes")
 	p.click(`.lesson [data-block="1"]`)

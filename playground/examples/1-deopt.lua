@@ -1,18 +1,16 @@
 -- Warm up, deoptimize, recover.
-local function area(s)
-  return s.w * s.h
+local function area(tile)
+  return tile.w * tile.h
 end
 
-local function total(s, n)
-  local sum = 0
-  for i = 1, n do
-    sum = sum + area(s)
-  end
-  return sum
+local function price(tile)
+  return 10 * area(tile)
 end
 
-local box = { w = 3, h = 4 }
-print(total(box, 5000)) -- only integers
+local tile = { w = 3, h = 4 } -- only integers
+for i = 1, 1500 do price(tile) end
+print(price(tile))
 
-box.w = 2.5 -- the surprise
-print(total(box, 5000))
+tile.w = 2.5 -- the surprise
+for i = 1, 1500 do price(tile) end
+print(price(tile))

@@ -34,7 +34,11 @@ export interface History {
   milestones: number[];
 }
 
-export const isMilestone = (event: TraceEvent) => event.kind !== "feedback" && event.kind !== "inline";
+export function isMilestone(event: TraceEvent, before: TraceEvent | undefined) {
+  // The code of a failed guard is thrown away at once, and that is no further news.
+  if (event.kind === "invalidate") return before?.kind !== "deopt" || before.code !== event.code;
+  return event.kind !== "feedback" && event.kind !== "inline";
+}
 
 export const isLive = (code: Code, moment: number) => code.from <= moment && moment < code.until;
 
@@ -62,7 +66,7 @@ export function summarize(events: TraceEvent[]): History {
     // A guard in an inlined callee names the callee, but it is the caller's code that fails.
     const lane = laneOf(code?.compile ?? event, moment);
     lane.moments.push(moment);
-    if (isMilestone(event)) milestones.push(moment);
+    if (isMilestone(event, events[index - 1])) milestones.push(moment);
     if (!code) return;
 
     if (event.kind === "compile") lane.codes.push(code);

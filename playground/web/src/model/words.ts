@@ -1,6 +1,6 @@
 // The sentences in which the page tells of events.
 
-import type { TraceEvent } from "../protocol.gen";
+import type { Compile, TraceEvent } from "../protocol.gen";
 import type { History } from "./history";
 
 const digits = new Intl.NumberFormat("en");
@@ -24,7 +24,7 @@ export function headline(event: TraceEvent, history: History): string {
     case "feedback":
       return event.from === "unseen" ? `${fn} took its first notes here` : `${fn} saw something new here`;
     case "compile":
-      return `${event.osr ? `A loop in ${fn}` : fn} was compiled to tier ${event.tier}`;
+      return `${fn} was compiled to tier ${event.tier}${event.osr ? ", for a running loop" : ""}`;
     case "inline":
       return `${event.callee} was ${event.inlined ? "" : "not "}inlined into ${fn}`;
     case "osr":
@@ -39,6 +39,12 @@ export function headline(event: TraceEvent, history: History): string {
     case "bailout":
       return `The compiler gave up on ${fn}`;
   }
+}
+
+export function whyCompiled({ trigger, osr, count: n, tier }: Compile) {
+  const enough = `${count(n, "time")}, which is enough for tier ${tier}.`;
+  if (osr) return `This loop had gone round ${enough}`;
+  return trigger === "loop" ? "It has a hot loop, and was called again." : `It had been called ${enough}`;
 }
 
 /** What each state of a site's feedback means for the compiler. */

@@ -1,5 +1,4 @@
-import { useSignalEffect } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import type { Store } from "../model/store";
 import { CodePane } from "./code";
 import { Controls, shortcuts } from "./controls";
@@ -12,10 +11,11 @@ import { Story } from "./story";
 import { Timeline } from "./timeline";
 
 export function App({ store }: { store: Store }) {
-  useSignalEffect(() => {
-    document.documentElement.style.colorScheme = store.theme.value;
-  });
-  useEffect(() => {
+  useLayoutEffect(
+    () => store.theme.subscribe((theme) => (document.documentElement.style.colorScheme = theme)),
+    [store],
+  );
+  useLayoutEffect(() => {
     // Capturing keeps the editor from taking these keys first.
     const listener = shortcuts(store);
     addEventListener("keydown", listener, true);

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import type { Run } from "../model/run";
 import { rangeInLine } from "../model/span";
 import type { Store } from "../model/store";
-import { count, duration, feedbackHelp, headline, number, tierHelp } from "../model/words";
+import { count, duration, feedbackHelp, headline, number, tierHelp, whyCompiled } from "../model/words";
 import type { Deopt, Frame, Help, TraceEvent } from "../protocol.gen";
 import { Glyph } from "./parts";
 
@@ -165,10 +165,7 @@ function Details({ store, event }: { store: Store; event: TraceEvent }) {
       return (
         <>
           <p>
-            {event.trigger === "calls"
-              ? `It had been called ${count(event.count, "time")}`
-              : `Its loops had gone round ${count(event.count, "time")}`}
-            , which is enough for tier {event.tier}. {tierHelp[event.tier]}
+            {whyCompiled(event)} {tierHelp[event.tier]}
           </p>
           <Facts
             facts={{

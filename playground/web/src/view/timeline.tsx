@@ -24,10 +24,10 @@ function layOut(events: TraceEvent[], axis: Axis, clock: number) {
   if (axis === "time") return [0, ...events.map((event) => 1 + (98 * event.at_ns) / clock)];
   const places = [0];
   let next = 1;
-  for (const event of events) {
+  events.forEach((event, index) => {
     places.push(next);
-    next += isMilestone(event) ? 5 : 1;
-  }
+    next += isMilestone(event, events[index - 1]) ? 5 : 1;
+  });
   // While there are few events, each new one makes the lanes longer.
   return places.map((place) => (100 * place) / Math.max(next + 4, 40));
 }
@@ -49,7 +49,7 @@ export function Timeline({ store }: { store: Store }) {
           </span>
         ))}
         <span>
-          <span class="tick" /> feedback
+          <span class="tick" /> other events
         </span>
         <Choice<Axis>
           label="Axis"
@@ -157,7 +157,7 @@ function Track({ run, lane, places, end }: { run: Run; lane: Lane; places: numbe
               title={headline(event, run.history.value)}
               style={{ left: `${places[at]}%` }}
             >
-              {isMilestone(event) ? <Glyph event={event} /> : <span class="tick" />}
+              {isMilestone(event, events[at - 2]) ? <Glyph event={event} /> : <span class="tick" />}
             </div>
           )
         );
