@@ -48,6 +48,7 @@ type Request struct {
 	Prune        bool // replace code that never ran by a trap
 	AlwaysEdges  bool // give every call under a pcall an exception edge
 	DiscardLoops bool // leaving the loop is a deopt
+	Breakable    bool // a guard may be made to fail though its condition holds
 	Inline       InlineOptions
 	Describe     bool // say in words what each guard expects
 	// NewEntry gives out the entry number of each function that is built.

@@ -251,10 +251,12 @@ func (b *builder) branch(cond ir.Value, arrive func(taken bool, proof ir.Value))
 			w.subject, cond = SubjectTaken, b.not(cond)
 		}
 		// Resuming past the branch means that the state need not hold its condition.
-		before := b.env.clone()
-		arrive(!taken, unproven)
-		state := b.stateAt(unused)
-		b.env = before
+		state := b.state()
+		if !b.Breakable {
+			before := b.env.clone()
+			arrive(!taken, unproven)
+			state, b.env = b.stateAt(unused), before
+		}
 		arrive(taken, b.add(ir.Instr{Op: ir.Guard, Info: b.reason(w)}, cond, state))
 		if taken {
 			b.goTo(target)

@@ -98,14 +98,13 @@ func (b *builder) forLoop(in bytecode.Instr) {
 		})
 	}
 	// ForPrep has given the limit and the step the index's type.
-	integerLoop := func() {
-		index := b.requireTags(b.operand(a), integers, a)
-		step := b.operand(a + 2).bits
-		if b.speculating() {
-			step = b.unitStep(a+2, prep)
+	integerLoop := func(step func() ir.Value) func() {
+		return func() {
+			index, by := b.requireTags(b.operand(a), integers, a), step()
+			advance(b.test(ir.Ne, index.bits, b.operand(a+1).bits), func() *value { return b.integer(b.op(ir.Add, index.bits, by)) })
 		}
-		advance(b.test(ir.Ne, index.bits, b.operand(a+1).bits), func() *value { return b.integer(b.op(ir.Add, index.bits, step)) })
 	}
+	anyStep := func() ir.Value { return b.operand(a + 2).bits }
 	floatLoop := func() {
 		float := func(r int32) ir.Value { return b.convert(ir.BitsFloat, ir.FloatBits, ir.F64, b.operand(r).bits) }
 		next, limit, step := b.op(ir.FAdd, float(a), float(a+2)), float(a+1), float(a+2)
@@ -114,18 +113,15 @@ func (b *builder) forLoop(in bytecode.Instr) {
 	}
 	switch {
 	case prep.SeenB == integers && b.speculating():
-		integerLoop()
+		integerLoop(func() ir.Value { return b.unitStep(a+2, prep) })()
 	case prep.SeenB.Within(integers) && b.Tier == 1:
-		b.orElse(integerLoop, func() {
+		b.orElse(integerLoop(anyStep), func() {
 			over := b.split(b.slowClobbering(0))
 			b.goTo(int(in.C))
 			b.resume(over)
 		})
 	default:
-		b.either(b.hasTag(b.operand(a), integers), func() {
-			b.refine(b.operand(a), integers, ir.None)
-			b.orElse(integerLoop, floatLoop)
-		}, floatLoop)
+		b.try(cases{integerLoop(anyStep), floatLoop})
 	}
 }
 

@@ -97,7 +97,7 @@ func (p *Policy) build(j job) (*build.Result, *build.Bailout) {
 	request := &build.Request{
 		Machine: p.m, History: history{p, j.tier}, Fn: j.fn, Loop: j.loop,
 		Prune: p.on("prune"), AlwaysEdges: p.values["edges"] == "always", DiscardLoops: p.values["osr"] != "keep",
-		Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
+		Breakable: p.StressDeopt, Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
 	}
 	size := build.Size(j.fn, j.loop)
 	switch {
