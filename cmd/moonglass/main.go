@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
@@ -19,7 +20,13 @@ type commands struct {
 	Worker  workerCmd  `cmd:"" hidden:""`
 }
 
-func main() { os.Exit(execute()) }
+func main() {
+	// Guest objects are not in Go's heap, so that is small, and mostly the compiler's garbage.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+	os.Exit(execute())
+}
 
 func execute() int {
 	var cli commands

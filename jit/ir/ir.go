@@ -11,7 +11,10 @@
 // an I32 reference that the code works with directly.
 package ir
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Type is the machine type of a value.
 type Type uint8
@@ -74,7 +77,8 @@ type Func struct {
 	Stores  [][]Put   // Info of Spill and Virtual: where each argument goes
 
 	consts map[constKey]Value
-	args   []Value // backing store for Instr.Args
+	args   []Value   // backing store for lists of values
+	edges  []BlockID // and of blocks
 }
 
 type constKey struct {
@@ -129,12 +133,60 @@ func (p Place) MayAlias(q Place) bool {
 
 // NewFunc returns a function with an empty entry block.
 func NewFunc(name string) *Func {
-	return &Func{
-		Name:   name,
-		Instrs: append(make([]Instr, 0, 128), Instr{Block: NoBlock}),
-		Blocks: make([]Block, 1, 16),
-		consts: map[constKey]Value{},
+	f := &Func{consts: map[constKey]Value{}}
+	f.reset(name)
+	return f
+}
+
+func (f *Func) reset(name string) {
+	clear(f.consts)
+	*f = Func{
+		Name: name, Instrs: append(f.Instrs[:0], Instr{Block: NoBlock}), Blocks: append(f.Blocks[:0], Block{}),
+		Places: f.Places[:0], Guards: f.Guards[:0], Layouts: f.Layouts[:0], Stores: f.Stores[:0],
+		consts: f.consts, args: f.args[:0], edges: f.edges[:0],
 	}
+}
+
+// Pool lets one compile reuse the memory of the last. Without it, growing the
+// slices of a Func and collecting them takes a third of the compiler's time.
+type Pool struct {
+	funcs []*Func
+	used  int
+}
+
+// NewFunc returns a function that is good until the next Reset.
+func (p *Pool) NewFunc(name string) *Func {
+	if p.used == len(p.funcs) {
+		p.funcs = append(p.funcs, NewFunc(name))
+	}
+	p.used++
+	f := p.funcs[p.used-1]
+	f.reset(name)
+	return f
+}
+
+// Reset takes back every function that the pool has given out.
+func (p *Pool) Reset() {
+	const kept = 4
+	p.funcs, p.used = slices.Clone(p.funcs[:min(len(p.funcs), kept)]), 0
+}
+
+// carve returns an empty slice with room for n items, cut from a larger one.
+func carve[T any](store *[]T, n int) []T {
+	if n > cap(*store)-len(*store) {
+		*store = make([]T, 0, max(n, 2*cap(*store), 256))
+	}
+	start := len(*store)
+	*store = (*store)[:start+n]
+	return (*store)[start : start : start+n]
+}
+
+// grow appends to a list that was carved from store.
+func grow[T any](store *[]T, list []T, first int, item T) []T {
+	if len(list) == cap(list) {
+		list = append(carve(store, max(first, 3*len(list))), list...)
+	}
+	return append(list, item)
 }
 
 // At returns v's instruction. The pointer is good until the next one is made.
@@ -148,18 +200,13 @@ func (f *Func) NewBlock() BlockID {
 
 // AddEdge makes to the next successor of from.
 func (f *Func) AddEdge(from, to BlockID) {
-	f.Blocks[from].Succs = append(f.Blocks[from].Succs, to)
-	f.Blocks[to].Preds = append(f.Blocks[to].Preds, from)
+	f.Blocks[from].Succs = grow(&f.edges, f.Blocks[from].Succs, 2, to)
+	f.Blocks[to].Preds = grow(&f.edges, f.Blocks[to].Preds, 2, from)
 }
 
 // NewInstr makes an instruction with the given arguments, without listing it in its block.
 func (f *Func) NewInstr(in Instr, args ...Value) Value {
-	if len(args) > cap(f.args)-len(f.args) {
-		f.args = make([]Value, 0, max(len(args), 512))
-	}
-	start := len(f.args)
-	f.args = append(f.args, args...)
-	in.Args = f.args[start:len(f.args):len(f.args)]
+	in.Args = append(carve(&f.args, len(args)), args...)
 	f.Instrs = append(f.Instrs, in)
 	return Value(len(f.Instrs) - 1)
 }
@@ -168,7 +215,7 @@ func (f *Func) NewInstr(in Instr, args ...Value) Value {
 func (f *Func) Append(b BlockID, in Instr, args ...Value) Value {
 	in.Block = b
 	v := f.NewInstr(in, args...)
-	f.Blocks[b].Instrs = append(f.Blocks[b].Instrs, v)
+	f.Blocks[b].Instrs = grow(&f.args, f.Blocks[b].Instrs, 4, v)
 	return v
 }
 

@@ -198,7 +198,7 @@ var Ops = [NumOps]OpInfo{
 	CallCode: {"CallCode", "ww>w", MachineLevel, "Call the code with this entry number and argument count, with its frame at Base plus Aux."},
 	CallHost: {"CallHost", "w>w", MachineLevel, "Ask Go to serve request Aux, passing Base and the argument."},
 
-	State:        {"State", "SWx*>", LuaLevel | Droppable | Describes, "An interpreter frame at Pos: its caller's state, the length of its open list, then a tag and a payload for each slot of Layouts[Info]."},
+	State:        {"State", "SWx*>", LuaLevel | Droppable | Describes, "What the interpreter needs to take over here: the caller's state, the length of any open list of values, then a tag and a payload for each live stack slot."},
 	Virtual:      {"Virtual", "x*>w", LuaLevel | Droppable | Describes, "A removed allocation, for states only. Rebuild it from zeroed memory by storing each argument as Stores[Info] says. Aux is its size, plus its identity shifted left by 32."},
 	Pin:          {"Pin", ">", LuaLevel | Droppable, "Stands for what the branches above have proved, so that nothing that relies on it is moved above them."},
 	AsRef:        {"AsRef", "lo>w", LuaLevel | Pure, "A payload that is now known to be a reference."},

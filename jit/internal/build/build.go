@@ -42,6 +42,7 @@ type History interface {
 type Request struct {
 	Machine *vm.Machine
 	History History
+	Pool    *ir.Pool
 	Fn      *vm.Function
 	Loop    int // the pc of the one loop to compile, or -1 for the whole function
 
@@ -118,7 +119,7 @@ type builder struct {
 }
 
 func newBuilder(r *Request, result *Result) *builder {
-	return &builder{Request: r, Result: result, m: r.Machine, f: ir.NewFunc(r.Fn.Name), places: map[ir.Place]int32{}}
+	return &builder{Request: r, Result: result, m: r.Machine, f: r.Pool.NewFunc(r.Fn.Name), places: map[ir.Place]int32{}}
 }
 
 // Optimized builds tier 2 code.

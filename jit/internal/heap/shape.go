@@ -17,6 +17,7 @@
 package heap
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -236,7 +237,8 @@ func (s *Shape) link(step transition, to *Shape) *Shape {
 	return to
 }
 
-// DescribeShape renders a shape for people, such as "{x, y} with a metatable".
+// DescribeShape renders a shape for people, such as "#7 {x, y} with a metatable".
+// The number tells apart shapes that differ only in their metatable or their size.
 func (h *Heap) DescribeShape(s *Shape) string {
 	const most = 6
 	var names []string
@@ -246,7 +248,7 @@ func (h *Heap) DescribeShape(s *Shape) string {
 	if len(s.Keys) > most || s.Dictionary {
 		names = append(names, "...")
 	}
-	text := "{" + strings.Join(names, ", ") + "}"
+	text := fmt.Sprintf("#%d {%s}", s.Word>>ShapeBits, strings.Join(names, ", "))
 	if s.MetaKind != MetaNone {
 		text += " with a metatable"
 	}

@@ -17,6 +17,7 @@ import (
 
 // Config says how to lower.
 type Config struct {
+	Pool *ir.Pool
 	// CountGuards makes each guard count down heap.ForcedDeopt, and fail at 0.
 	CountGuards bool
 }
@@ -26,7 +27,7 @@ func Lower(result *build.Result, code *vm.Code, cfg Config) (funcs []*ir.Func, g
 	code.FrameSlots = result.Slots
 	var all []*lowerer
 	for _, f := range result.Funcs {
-		l := &lowerer{Config: cfg, result: result, code: code, in: f, f: ir.NewFunc(f.Name), guards: &guards}
+		l := &lowerer{Config: cfg, result: result, code: code, in: f, f: cfg.Pool.NewFunc(f.Name), guards: &guards}
 		l.run()
 		all = append(all, l)
 	}

@@ -36,6 +36,10 @@ type job struct {
 func (p *Policy) compile(j job) {
 	started := time.Now()
 	p.m.ReleaseDeadCode()
+	if p.pool == nil || p.KeepListings { // a listing is made from the functions that were installed
+		p.pool = new(ir.Pool)
+	}
+	p.pool.Reset()
 	result, bailout := p.build(j)
 	if bailout != nil {
 		p.unit(j.fn, j.loop).gaveUp = true
@@ -57,7 +61,7 @@ func (p *Policy) compile(j job) {
 		cfg.After = func(name string, f *ir.Func) { kept.keep(name, f) }
 		must(j, opt.Run(result.Funcs[0], cfg))
 	}
-	lowered, guards := lower.Lower(result, code, lower.Config{CountGuards: p.StressDeopt})
+	lowered, guards := lower.Lower(result, code, lower.Config{Pool: p.pool, CountGuards: p.StressDeopt})
 	kept.keep(stageLowered, lowered...)
 	p.install(j, code, lowered)
 	if kept != nil {
@@ -95,7 +99,7 @@ func must(j job, err error) {
 
 func (p *Policy) build(j job) (*build.Result, *build.Bailout) {
 	request := &build.Request{
-		Machine: p.m, History: history{p, j.tier}, Fn: j.fn, Loop: j.loop,
+		Machine: p.m, Pool: p.pool, History: history{p, j.tier}, Fn: j.fn, Loop: j.loop,
 		Prune: p.on("prune"), AlwaysEdges: p.values["edges"] == "always", DiscardLoops: p.values["osr"] != "keep",
 		Breakable: p.StressDeopt, Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
 	}

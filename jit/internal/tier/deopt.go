@@ -21,6 +21,9 @@ import (
 // maxDiscards is how many times one function or loop is optimized before giving up.
 const maxDiscards = 40
 
+// longestBackoff is how many times the wait before a recompile may double.
+const longestBackoff = 8
+
 // failure is what has gone wrong at one instruction.
 type failure struct {
 	count  int
@@ -158,8 +161,8 @@ func (p *Policy) Invalidated(code *vm.Code, cause string) {
 	}
 	u.discards++
 	// It is known to be hot, so it waits only for new feedback.
-	if wait = max(wait/10, 1); p.on("deopt.backoff") {
-		wait *= u.discards * u.discards
+	if wait = max(wait/5, 1); p.on("deopt.backoff") {
+		wait <<= min(2*(u.discards-1), longestBackoff)
 	}
 	u.optimizeAt = count + wait
 	p.m.Emit(&trace.Invalidate{Code: code.ID, Cause: cause}, fn, code.Loop)

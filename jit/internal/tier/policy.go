@@ -13,6 +13,7 @@ import (
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
 	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/internal/vm"
+	"github.com/moonglass/moonglass/jit/ir"
 	"github.com/moonglass/moonglass/jit/target"
 	"github.com/moonglass/moonglass/jit/trace"
 )
@@ -39,6 +40,7 @@ type Policy struct {
 	calls, loops [MaxTier + 1]int // the thresholds, by tier
 
 	target      target.Target // made for the first compile
+	pool        *ir.Pool
 	lastCode    int
 	lastEntry   target.Entry
 	freeEntries []target.Entry
@@ -53,7 +55,7 @@ const wholeFunction = -1
 type function struct {
 	calls    int // up to when its counter was last set
 	armed    int // what the counter was set to
-	trigger  string
+	hotLoop  int // the iterations of the loop that is why it is to be optimized early, or 0
 	units    map[int]*unit
 	failures map[int]failure
 	frozen   map[int]*frozenFeedback
@@ -126,7 +128,7 @@ func (p *Policy) unit(fn *vm.Function, loop int) *unit {
 // Reset implements vm.Tiers.
 func (p *Policy) Reset(fn *vm.Function) {
 	first := func(thresholds [MaxTier + 1]int) int { return min(thresholds[1], thresholds[p.maxTier]) }
-	fn.Policy = &function{armed: first(p.calls), trigger: "calls"}
+	fn.Policy = &function{armed: first(p.calls)}
 	p.m.SetU32(fn.Ref+heap.FunctionCalls, uint32(first(p.calls)))
 	for pc, in := range fn.Code {
 		if in.Op == bytecode.Loop {
@@ -176,7 +178,11 @@ func (p *Policy) HotFunction(fn *vm.Function) {
 	s, u := state(fn), p.unit(fn, wholeFunction)
 	s.calls, s.armed = s.calls+s.armed, vm.Never
 	if !u.gaveUp && s.calls >= u.optimizeAt && !optimized(fn.Best) {
-		p.compile(job{fn, wholeFunction, 2, s.trigger, s.calls, wholeFunction})
+		j := job{fn, wholeFunction, 2, "calls", s.calls, wholeFunction}
+		if s.calls < p.calls[2] && s.hotLoop > 0 {
+			j.trigger, j.count = "loop", s.hotLoop
+		}
+		p.compile(j)
 	}
 	if fn.Best == nil && s.calls >= p.calls[1] {
 		p.compile(job{fn, wholeFunction, 1, "calls", s.calls, wholeFunction})
@@ -192,7 +198,7 @@ func (p *Policy) HotLoop(fn *vm.Function, pc int) {
 	due := !u.gaveUp && count >= u.optimizeAt && fn.Profile(pc).LoopCode == nil
 	if due && !whole.gaveUp && whole.discards == 0 && whole.optimizeAt > calls+1 {
 		// A function with a hot loop is worth compiling if it is called again.
-		whole.optimizeAt, state(fn).trigger = calls+1, "loop"
+		whole.optimizeAt, state(fn).hotLoop = calls+1, count
 		p.arm(fn, wholeFunction)
 		// If its calls are short, that will be so soon that this one need not move.
 		if calls > 1 && count/calls < p.loops[2]/4 && !p.StressCompile {

@@ -8,6 +8,7 @@ package tier
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/moonglass/moonglass/jit/internal/build"
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
@@ -59,6 +60,9 @@ func (p *Policy) actual(t *vm.Thread, exit vm.Exit) string {
 	v := t.Operand(g.Subject)
 	if g.Reason == trace.ReasonShape && v.Tag == heap.TagTable {
 		return "the shape " + p.m.DescribeShape(p.m.ShapeOf(v.Ref()))
+	}
+	if shown := p.m.Show(v); g.Reason == trace.ReasonCallTarget && strings.HasSuffix(g.Expected, shown) {
+		return "another closure of " + shown
 	}
 	return p.m.Show(v)
 }

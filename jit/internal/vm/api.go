@@ -28,6 +28,7 @@ type Native struct {
 	Name string // such as "print" or "math.floor"
 	Fn   GoFunc
 	Held []Value // kept alive with it
+	Cost int     // Go memory that it holds, for the heap's limit to cover
 	// Standard says that it is the standard library's function of this name, so
 	// the compiler may put its own version in place of a call.
 	Standard bool
@@ -35,6 +36,7 @@ type Native struct {
 
 // Trace implements heap.Host.
 func (n *Native) Trace(h *heap.Heap) {
+	h.MarkExternal(n.Cost)
 	for _, v := range n.Held {
 		h.Mark(v)
 	}

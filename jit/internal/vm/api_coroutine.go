@@ -1,6 +1,10 @@
 package vm
 
-import "github.com/moonglass/moonglass/jit/internal/heap"
+import (
+	"fmt"
+
+	"github.com/moonglass/moonglass/jit/internal/heap"
+)
 
 // Status is the state of a thread.
 type Status uint8
@@ -62,7 +66,7 @@ func (t *Thread) Resume(co *Thread, count int) (results int, ok bool) {
 	case co.status != StatusSuspended:
 		return refuse("cannot resume non-suspended coroutine")
 	case t.nesting >= MaxNesting-5:
-		return refuse("C stack overflow")
+		return refuse(fmt.Sprintf("C stack overflow (the limit is %d nested calls)", MaxNesting))
 	case !co.Room(int64(count)):
 		return refuse("too many arguments to resume")
 	}

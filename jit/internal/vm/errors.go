@@ -57,8 +57,8 @@ func (t *Thread) catch(floor int) bool {
 			}
 			t.Push(t.err)
 			f.top, t.err = t.top, heap.Nil()
-			if t.overflow {
-				t.leaveOverflow()
+			if t.overflow || t.Slot(2) == t.Builtins.outOfMemory {
+				t.shrinkStack()
 			}
 			t.leaveNative(closeAndFail(t))
 			return true

@@ -161,7 +161,9 @@ func (m *Machine) describeFeedback(in *Instruction, p *SiteProfile) string {
 	for _, c := range p.Callees {
 		cases = append(cases, m.CalleeName(c.Object))
 	}
-	if !isCall(in.Op) {
+	if in.Op == bytecode.GetGlobal || in.Op == bytecode.SetGlobal {
+		cases = append(cases, "the globals")
+	} else if !isCall(in.Op) {
 		for _, s := range p.Shapes {
 			cases = append(cases, m.DescribeShape(s))
 		}
@@ -176,7 +178,7 @@ func (m *Machine) describeFeedback(in *Instruction, p *SiteProfile) string {
 	if in.Flags&Megamorphic != 0 {
 		text += " and more"
 	}
-	if in.SeenResult != 0 {
+	if in.SeenResult != 0 && (in.Op < bytecode.Add || in.Op > bytecode.Concat) {
 		text = strings.TrimPrefix(text+" giving "+DescribeTags(in.SeenResult), " giving ")
 	}
 	return text
@@ -269,10 +271,11 @@ func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 	if callee.Bits == uint64(in.Y) && callee.IsFunction() {
 		return
 	}
-	t.note(f, in, callee.Tag.Set(), 0, 0, 0)
 	if in.Flags&Megamorphic != 0 || !callee.IsFunction() {
+		t.note(f, in, callee.Tag.Set(), 0, 0, 0)
 		return
 	}
+	defer t.note(f, in, callee.Tag.Set(), 0, 0, 0) // after the callee, which says more
 	p := f.profile()
 	seen := t.calleeOf(callee)
 	switch i := slices.IndexFunc(p.Callees, func(c Callee) bool { return c.Object == seen.Object }); {

@@ -16,6 +16,16 @@ type Chunk struct {
 	Variables []Variable
 	functions []*Function // made when first needed
 	long      Ref         // a table of its long string constants, or 0
+	ref       Ref         // its heap half
+	cost      int         // a guess at its Go memory, so that the heap's limit covers it
+}
+
+// Trace implements heap.Host.
+func (c *Chunk) Trace(h *heap.Heap) {
+	h.MarkExternal(c.cost)
+	if c.long != 0 {
+		h.Mark(heap.Table(c.long))
+	}
 }
 
 // Function is a prototype at run time: its bytecode, all that has been learned
@@ -116,8 +126,13 @@ func (m *Machine) LoadChunk(source *bytecode.Chunk, index int, env Value) Value 
 	for i, v := range source.Variables {
 		chunk.Variables[i] = Variable{Name: v.Name, Assigned: v.Assigned}
 	}
+	const bytesPerFunction, bytesPerInstruction = 768, 64
+	chunk.ref, chunk.cost = m.NewHost(chunk), len(source.Name)+len(source.Source)
+	for _, proto := range source.Protos {
+		chunk.cost += bytesPerFunction + bytesPerInstruction*len(proto.Code)
+	}
+	m.Charge(int64(chunk.cost))
 	fn := m.function(chunk, index)
-	m.Charge(int64(len(source.Source)))
 	closure := m.newClosure(fn)
 	for i, up := range fn.Upvalues {
 		cell := m.NewCell(env)
@@ -249,11 +264,7 @@ func (fn *Function) Live(pc int) bytecode.RegSet {
 
 // Trace implements heap.Host. Feedback and compiled code keep nothing alive.
 func (fn *Function) Trace(h *heap.Heap) {
-	const bytesPerInstruction = 48
-	h.MarkExternal(len(fn.Code) * bytesPerInstruction)
-	if fn.Chunk.long != 0 {
-		h.Mark(heap.Table(fn.Chunk.long))
-	}
+	h.MarkHost(fn.Chunk.ref)
 	if fn.records == 0 {
 		return
 	}

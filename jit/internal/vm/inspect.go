@@ -53,6 +53,9 @@ func (m *Machine) show(v Value, contents bool) string {
 func (t *Thread) Frames(skip, count int, rebuilt []Ref) []trace.Frame {
 	frames := []trace.Frame{}
 	for call := range t.Calls() {
+		if t == t.Main && call.base == t.stack+2*slotSize {
+			break // Enter's own xpcall
+		}
 		if skip--; skip >= 0 {
 			continue
 		} else if len(frames) == count {

@@ -76,6 +76,7 @@ func (t *Thread) absorb(panicked any) {
 	case thrown:
 	case heap.OutOfMemory:
 		t.outOfMemory()
+		t.Charge(t.Limit()) // collect at the next poll
 	default:
 		t.abort = fmt.Errorf("internal error: %v\n%s", panicked, debug.Stack())
 		t.signal = signalAbort
@@ -85,7 +86,6 @@ func (t *Thread) absorb(panicked any) {
 // outOfMemory signals an error that no message handler sees, as it could not run.
 func (t *Thread) outOfMemory() {
 	t.signal, t.err, t.handled = signalThrow, t.Builtins.outOfMemory, true
-	t.Charge(t.Limit() - t.Used()) // collect at the next poll
 }
 
 // call begins a call of the value at fn with the count values after it.

@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"slices"
+
 	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/target"
 )
@@ -127,15 +129,20 @@ func (t *Thread) grow(slots int64) bool {
 	return slots <= have
 }
 
-// moveStack gives the thread a new stack. Compiled frames hold the old address
-// in a register, so they will have to unwind.
+// moveStack gives the thread a new stack.
 func (t *Thread) moveStack(slots uint32) {
 	old, size := t.stack, slots*slotSize
 	stack := t.Alloc(size)
 	t.Copy(stack, old, min(t.stackEnd-old, size))
 	t.Free(old)
+	t.setStack(stack, size)
+}
+
+// setStack says where the stack now is. Compiled frames rely on where it was, so
+// they will have to unwind.
+func (t *Thread) setStack(stack Ref, size uint32) {
+	delta := stack - t.stack
 	t.stack, t.stackEnd = stack, stack+size
-	delta := stack - old
 	t.base, t.top, t.results = t.base+delta, t.top+delta, t.results+delta
 	for i := range t.frames {
 		f := &t.frames[i]
@@ -146,8 +153,9 @@ func (t *Thread) moveStack(slots uint32) {
 	}
 }
 
-// leaveOverflow shrinks the stack again once an overflow has been caught.
-func (t *Thread) leaveOverflow() {
+// shrinkStack gives back what a runaway recursion took, once its error has been
+// caught. It works in place, as there may be no memory for a new stack.
+func (t *Thread) shrinkStack() {
 	if (t.top-t.stack)/slotSize >= MaxStackSlots-handlerSlots {
 		return
 	}
@@ -156,9 +164,11 @@ func (t *Thread) leaveOverflow() {
 	for i := range t.frames {
 		used = max(used, (t.frames[i].top-t.stack)/slotSize)
 	}
-	if used < MaxStackSlots-handlerSlots {
-		t.overflow = false
-		t.moveStack(min(max(2*used, used+mainStackSlots), MaxStackSlots))
+	size := min(max(2*used, used+mainStackSlots), MaxStackSlots) * slotSize
+	if used < MaxStackSlots-handlerSlots && size+handlerSlots*slotSize <= t.stackEnd-t.stack {
+		t.Shrink(t.stack, size)
+		t.overflow, t.frames = false, slices.Clone(t.frames)
+		t.setStack(t.stack, size)
 	}
 }
 
