@@ -83,6 +83,7 @@ type Engine struct {
 	library *stdlib.Library
 	start   trace.Start
 	pins    pins
+	entered int // calls from Go that have not returned
 	closed  bool
 }
 
@@ -150,6 +151,8 @@ var ErrClosed = errors.New("the engine is closed")
 func (e *Engine) Close() error {
 	if e.closed {
 		return nil
+	} else if e.entered > 0 {
+		return errors.New("the engine cannot be closed while it is running; cancel the run's context first")
 	}
 	e.closed = true
 	return errors.Join(e.library.Close(), e.policy.Close(), e.m.Close())

@@ -31,7 +31,12 @@ func (e *Engine) Listing(code int, stage, pass string) ([]Line, error) {
 }
 
 // Passes names the forms that the IR of a compile went through, in order.
-func (e *Engine) Passes(code int) []string { return e.policy.Passes(code) }
+func (e *Engine) Passes(code int) []string {
+	if e.closed {
+		return nil
+	}
+	return e.policy.Passes(code)
+}
 
 // Function is the bytecode of one function.
 type Function struct {

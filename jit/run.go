@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/moonglass/moonglass/jit/internal/bytecode"
 	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/internal/stdlib"
 	"github.com/moonglass/moonglass/jit/internal/syntax"
@@ -25,9 +24,9 @@ func (e *Error) Error() string { return e.Message }
 // ExitError is the error of a run that called os.exit.
 type ExitError = stdlib.ExitError
 
-// Run runs a chunk of source, with args as its "...". Errors call it by name; a
-// byte order mark and a #! line are skipped. If ctx ends, so does the run, with
-// the context's error.
+// Run runs a chunk of source, or what string.dump made of one, with args as its
+// "...". Errors call it by name; a byte order mark and a #! line are skipped. If
+// ctx ends, so does the run, with the context's cause as its error.
 func (e *Engine) Run(ctx context.Context, name, source string, args ...string) error {
 	return e.runChunk(ctx, name, source, func(t *vm.Thread) int {
 		if !t.Room(int64(len(args))) {
@@ -52,25 +51,27 @@ func (e *Engine) Eval(ctx context.Context, source string) (results []any, err er
 
 // runChunk compiles source, and runs body with its function on the stack.
 func (e *Engine) runChunk(ctx context.Context, name, source string, body vm.GoFunc) error {
-	chunk, err := compile(name, source)
+	program, err := compile(name, source)
 	if err != nil {
 		return err
 	}
 	return e.enter(ctx, func(t *vm.Thread) int {
-		t.Push(t.LoadChunk(chunk, 0, heap.Table(t.Globals)))
+		t.Push(program.Closure(e.m, heap.Table(t.Globals)))
 		return body(t)
 	})
 }
 
-func compile(name, source string) (*bytecode.Chunk, error) {
+func compile(name, source string) (stdlib.Program, error) {
 	if !strings.HasPrefix(name, "=") && !strings.HasPrefix(name, "@") {
 		name = "@" + name
 	}
-	chunk, err := bytecode.Compile(name, syntax.BlankHeader(source))
+	program, err := stdlib.Compile(stdlib.SkipHeader(source), name)
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, &Error{Message: mistake.Error(), Line: mistake.Line, Col: mistake.Col, Syntax: true}
+		return program, &Error{Message: mistake.Error(), Line: mistake.Line, Col: mistake.Col, Syntax: true}
+	} else if err != nil {
+		return program, &Error{Message: err.Error(), Syntax: true}
 	}
-	return chunk, err
+	return program, nil
 }
 
 // enter runs body as a Go function of the machine, and turns its failure into a Go error.
@@ -78,6 +79,8 @@ func (e *Engine) enter(ctx context.Context, body vm.GoFunc) error {
 	if e.closed {
 		return ErrClosed
 	}
+	e.entered++
+	defer func() { e.entered-- }()
 	var report Error
 	handler := e.m.NewNative(&vm.Native{Fn: func(t *vm.Thread) int {
 		report = Error{Traceback: e.library.Traceback(t, 1)}

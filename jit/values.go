@@ -11,6 +11,7 @@ package jit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -21,8 +22,8 @@ import (
 	"github.com/moonglass/moonglass/jit/internal/vm"
 )
 
-// Func is a Go function that Lua can call. Its error becomes a Lua error. It may
-// call back into the Engine.
+// Func is a Go function that Lua can call. Its error or its panic becomes a Lua
+// error, but an ExitError ends the run. It may call back into the Engine.
 type Func func(ctx context.Context, args []any) ([]any, error)
 
 // Object is a Lua function, coroutine or userdata. It stays alive until it is
@@ -130,11 +131,14 @@ func (e *Engine) toGo(t *vm.Thread, v vm.Value, copied map[vm.Ref]any, depth int
 		return v.Int()
 	case v.Tag == heap.TagFloat:
 		return v.Float()
-	case v.IsString():
+	case v.Tag == heap.TagString:
 		return strings.Clone(t.Text(v.Ref()))
-	case v.Tag != heap.TagTable:
+	case v.Tag != heap.TagTable && v.Tag != heap.TagLongString:
 		return e.pin(v)
 	case copied[v.Ref()] != nil:
+		return copied[v.Ref()]
+	case v.Tag == heap.TagLongString: // a table may hold the same one a million times
+		copied[v.Ref()] = strings.Clone(t.Text(v.Ref()))
 		return copied[v.Ref()]
 	case depth > maxValueDepth:
 		t.Errorf("cannot pass tables nested more than %d deep to Go", maxValueDepth)
@@ -226,10 +230,23 @@ func (e *Engine) toLua(t *vm.Thread, value any, depth int) vm.Value {
 
 func (e *Engine) wrap(fn Func) vm.Value {
 	return e.m.NewNative(&vm.Native{Fn: func(t *vm.Thread) int {
-		results, err := fn(t.Context(), e.slots(t, 1))
-		if t.CheckCancel(); err != nil {
+		results, err := fn.call(t.Context(), e.slots(t, 1))
+		t.CheckCancel()
+		if exit, ok := errors.AsType[*ExitError](err); ok {
+			t.Abort(exit)
+		} else if err != nil {
 			t.Errorf("%s", err)
 		}
 		return e.push(t, results)
 	}})
+}
+
+// call keeps a panic of fn's from being taken for a fault in the engine.
+func (fn Func) call(ctx context.Context, args []any) (results []any, err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("panic in a Go function: %v", panicked)
+		}
+	}()
+	return fn(ctx, args)
 }

@@ -55,13 +55,14 @@ type space struct {
 
 	limit     int64
 	used      int64 // live at the last collection, plus all handed out since
-	threshold int64
+	threshold int64 // for the next collection
+	ceiling   int64 // for the next one even if paused
 	paused    bool
 	cramped   bool // pages are running out, though the bytes in use may be few
 }
 
 func (h *Heap) initSpace(limit int64) {
-	h.limit = limit
+	h.limit, h.ceiling = limit, limit
 	h.threshold = min(minCollectionGap, limit)
 	h.pages = make([]page, firstObjects/pageSize, 64)
 	for i := range h.pages {
@@ -203,6 +204,14 @@ func (h *Heap) Free(r Ref) {
 	h.smallRover, h.largeRover = min(h.smallRover, first), min(h.largeRover, first)
 }
 
+// Shrink gives up the end of a large block. That end must be at least a page.
+func (h *Heap) Shrink(r Ref, size uint32) {
+	first, kept := r/pageSize, (size+pageSize-1)/pageSize
+	h.pages[first+kept].cellSize = h.pages[first].cellSize - kept*pageSize
+	h.pages[first].cellSize = kept * pageSize
+	h.Free(r + kept*pageSize)
+}
+
 // Charge counts bytes towards the next collection.
 func (h *Heap) Charge(bytes int64) {
 	h.used += bytes
@@ -212,7 +221,17 @@ func (h *Heap) Charge(bytes int64) {
 }
 
 // InDebt reports whether the next poll should collect.
-func (h *Heap) InDebt() bool { return h.used > h.threshold && !h.paused || h.OverLimit() }
+func (h *Heap) InDebt() bool {
+	return h.used > h.threshold && !h.paused || h.used > h.ceiling || h.cramped
+}
+
+// pace plans the next collection. It leaves some room even at the limit, or a
+// nearly full heap would be collected after every allocation, and a program that
+// has run out could not so much as print the error.
+func (h *Heap) pace() {
+	h.ceiling = min(max(h.used+h.limit/16, h.limit), h.limit+h.limit/4)
+	h.threshold = min(h.used+max(h.used, minCollectionGap), h.ceiling)
+}
 
 // OverLimit reports whether more is in use than the limit allows.
 func (h *Heap) OverLimit() bool { return h.used > h.limit || h.cramped }

@@ -21,7 +21,9 @@ type collector struct {
 	external int64 // Go memory that live objects hold on to
 
 	weakTables  []weakTable
-	leftovers   []Ref // hash parts in which a removed key is an object
+	searched    int             // how many of them markAll has been through
+	waiting     map[Ref][]Value // weak keys not reached yet, and their values
+	leftovers   []Ref           // hash parts in which a removed key is an object
 	finalizable []Value
 	registered  map[Ref]bool
 	pending     []Value // dead, and waiting for their __gc to be called
@@ -62,6 +64,7 @@ func (h *Heap) Collect(markRoots, dropWeak func()) (cleared bool) {
 	cleared = h.clearWeak(weakKeys|weakValues) || cleared
 	h.clearLeftovers()
 	h.hasWeak, h.weakTables = len(h.weakTables) > 0, h.weakTables[:0]
+	h.searched, h.waiting = 0, nil
 
 	h.sweepShapes()
 	dropWeak()
@@ -69,7 +72,7 @@ func (h *Heap) Collect(markRoots, dropWeak func()) (cleared bool) {
 	h.sweepHandles()
 	h.sweepStrings()
 	h.used = h.sweepPages() + h.external
-	h.threshold = min(h.used+max(h.used, minCollectionGap), h.limit)
+	h.pace()
 	return cleared
 }
 
@@ -136,6 +139,11 @@ func (h *Heap) drain() {
 	for n := len(h.gray); n > 0; n = len(h.gray) {
 		v := h.gray[n-1]
 		h.gray = h.gray[:n-1]
+		if h.waiting != nil {
+			for _, value := range h.waiting[v.Ref()] {
+				h.markObject(value)
+			}
+		}
 		switch r := v.Ref(); v.Tag {
 		case TagTable, TagLazyMeta:
 			h.traceTable(r)

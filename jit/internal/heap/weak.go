@@ -39,30 +39,25 @@ func collectable(v Value) bool { return v.Tag > TagLongString }
 func (h *Heap) dead(v Value) bool { return collectable(v) && !h.Marked(v.Ref()) }
 
 // markAll finishes marking. In a table with weak keys, a value is alive only if
-// its key is, and marking that value may bring more keys to life.
+// its key is, and marking that value may bring more keys to life. Searching the
+// tables until nothing changes would be quadratic, so a value waits by its key.
 func (h *Heap) markAll() {
-	h.drain()
-	for progress, backwards := true, false; progress; backwards = !backwards {
-		progress = false
-		for i := 0; i < len(h.weakTables); i++ { // draining finds more of them
-			w := h.weakTables[i]
-			hash := h.U32(w.table + TableHash)
-			if w.mode != weakKeys || hash == 0 {
-				continue
-			}
-			used := h.U32(hash + HashUsed)
-			for j := range used {
-				if backwards { // a chain then takes two rounds, whichever way it runs
-					j = used - 1 - j
-				}
-				entry := h.entryAt(hash, j)
-				if v := h.Load(entry + EntryValue); v.Tag.IsRef() && !h.Marked(v.Ref()) && !h.dead(h.Load(entry+EntryKey)) {
-					h.Mark(v)
-					h.drain()
-					progress = true
-				}
-			}
+	for h.drain(); h.searched < len(h.weakTables); h.searched++ { // draining finds more of them
+		if w := h.weakTables[h.searched]; w.mode == weakKeys {
+			h.entries(h.U32(w.table+TableHash), h.markEphemeron)
+			h.drain()
 		}
+	}
+}
+
+func (h *Heap) markEphemeron(key, v Value) {
+	if !h.dead(key) {
+		h.Mark(v)
+	} else if v.Tag.IsRef() && !h.Marked(v.Ref()) {
+		if h.waiting == nil {
+			h.waiting = map[Ref][]Value{}
+		}
+		h.waiting[key.Ref()] = append(h.waiting[key.Ref()], v)
 	}
 }
 

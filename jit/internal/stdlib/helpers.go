@@ -37,6 +37,15 @@ func (l *Library) finish(b []byte) vm.Value {
 	return l.m.NewBytes(b)
 }
 
+// holding runs step, which may call Lua, while b waits. Calls nest, so the limit
+// has to cover all the waiting buffers together.
+func (l *Library) holding(t *vm.Thread, b []byte, step func()) {
+	l.held += int64(len(b))
+	defer func() { l.held -= int64(len(b)) }()
+	checkSize(t, l.held)
+	step()
+}
+
 // checkSize raises an error if no string can be this long. Buffers are outside
 // the heap, so every loop that fills one has to ask.
 func checkSize(t *vm.Thread, size int64) {

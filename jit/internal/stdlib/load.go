@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 
@@ -23,12 +24,9 @@ import (
 const (
 	binaryMark = "\x1b"
 	signature  = binaryMark + "LuaTMoonglass"
-
-	// maxSource bounds the Go memory that compiling takes, which the heap's limit does not.
-	maxSource = 64 << 20
 )
 
-// dumpHeader follows the signature, and the name and the source follow it.
+// dumpHeader follows the signature, and the name, the source and a checksum follow it.
 type dumpHeader struct {
 	Stripped                        bool
 	Index, NameLength, SourceLength uint32
@@ -47,7 +45,7 @@ func (l *Library) dump(t *vm.Thread) int {
 	header := dumpHeader{strip, uint32(fn.Index), uint32(len(name)), uint32(len(source))}
 	b, err := binary.Append(append(l.buffer(), signature...), binary.LittleEndian, header)
 	must(t, err)
-	return one(t, l.finish(append(append(b, name...), source...)))
+	return one(t, l.finish(seal(append(append(b, name...), source...))))
 }
 
 func undump(data string) (header dumpHeader, name, source string, err error) {
@@ -55,11 +53,48 @@ func undump(data string) (header dumpHeader, name, source string, err error) {
 		return header, "", "", errors.New("not dumped by Moonglass")
 	}
 	r := strings.NewReader(data[min(len(signature), len(data)):])
-	if binary.Read(r, binary.LittleEndian, &header) != nil || int64(r.Len()) < int64(header.NameLength)+int64(header.SourceLength) {
+	if binary.Read(r, binary.LittleEndian, &header) != nil || int64(r.Len()) < int64(header.NameLength)+int64(header.SourceLength)+crc32.Size {
 		return header, "", "", errors.New("truncated chunk")
 	}
-	data = data[len(data)-r.Len():]
-	return header, data[:header.NameLength], data[header.NameLength:][:header.SourceLength], nil
+	start := len(data) - r.Len()
+	end := start + int(header.NameLength) + int(header.SourceLength)
+	if !strings.HasPrefix(data, string(seal([]byte(data[:end])))) {
+		return header, "", "", errCorrupted
+	}
+	return header, data[start:][:header.NameLength], data[end-int(header.SourceLength) : end], nil
+}
+
+var errCorrupted = errors.New("corrupted chunk")
+
+// seal appends a checksum, so that a damaged dump is refused.
+func seal(b []byte) []byte { return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b)) }
+
+// Program is compiled source, or a compiled dump.
+type Program struct {
+	*bytecode.Chunk
+	header dumpHeader
+}
+
+// Compile compiles source or a dump.
+func Compile(data, name string) (p Program, err error) {
+	source, sourceName := data, name
+	if strings.HasPrefix(data, binaryMark) {
+		if p.header, sourceName, source, err = undump(data); err != nil {
+			return p, badDump(name, err)
+		}
+	}
+	p.Chunk, err = bytecode.Compile(strings.Clone(sourceName), strings.Clone(source))
+	if err == nil && int64(p.header.Index) >= int64(len(p.Protos)) {
+		err = badDump(name, errCorrupted)
+	}
+	return p, err
+}
+
+// Closure returns the program as a function whose first upvalue is env.
+func (p Program) Closure(m *vm.Machine, env vm.Value) vm.Value {
+	f := m.LoadChunk(p.Chunk, int(p.header.Index), env)
+	m.FunctionOf(f.Ref()).Chunk.Stripped = p.header.Stripped
+	return f
 }
 
 // Load compiles source or a dump into a function whose first upvalue is env.
@@ -75,26 +110,21 @@ func (l *Library) Load(data, name, mode string, env vm.Value) (vm.Value, error) 
 	if limit := l.sourceLimit(); len(data) > limit {
 		return heap.Nil(), fmt.Errorf("%s: chunk too large (the limit is %d bytes)", syntax.ShortName(name), limit)
 	}
-	var header dumpHeader
-	source, sourceName := data, name
-	if kind == "binary" {
-		var err error
-		if header, sourceName, source, err = undump(data); err != nil {
-			return heap.Nil(), badDump(name, err)
-		}
-	}
-	chunk, err := bytecode.Compile(strings.Clone(sourceName), strings.Clone(source))
+	program, err := Compile(data, name)
 	if err != nil {
 		return heap.Nil(), err
-	} else if int(header.Index) >= len(chunk.Protos) {
-		return heap.Nil(), badDump(name, errors.New("corrupted chunk"))
 	}
-	f := l.m.LoadChunk(chunk, int(header.Index), env)
-	l.m.FunctionOf(f.Ref()).Chunk.Stripped = header.Stripped
-	return f, nil
+	return program.Closure(l.m, env), nil
 }
 
-func (l *Library) sourceLimit() int { return int(min(l.m.Limit(), maxSource)) }
+// sourceLimit bounds the Go memory that compiling takes, which the heap's limit
+// does not. Dense code takes over 100 times its own size.
+func (l *Library) sourceLimit() int {
+	if l.cfg.Sandbox {
+		return int(l.m.Limit() / 128)
+	}
+	return int(min(l.m.Limit(), 64<<20))
+}
 
 func badDump(name string, why error) error {
 	if strings.HasPrefix(name, binaryMark) {
@@ -103,13 +133,13 @@ func badDump(name string, why error) error {
 	return fmt.Errorf("%s: bad binary format (%w)", strings.TrimLeft(name, "@="), why)
 }
 
-// LoadScript is Load for the contents of a file, which may start with a byte
-// order mark or a #! line.
-func (l *Library) LoadScript(data, name, mode string, env vm.Value) (vm.Value, error) {
+// SkipHeader removes the byte order mark and the #! line that a file may start
+// with. Lines keep their numbers.
+func SkipHeader(data string) string {
 	if data = syntax.BlankHeader(data); strings.HasPrefix(data, "\n"+binaryMark) {
-		data = data[1:]
+		return data[1:]
 	}
-	return l.Load(data, name, mode, env)
+	return data
 }
 
 // readScript loads a named file, or standard input if path is nil.
@@ -129,7 +159,7 @@ func (l *Library) readScript(path *string, mode string, env vm.Value) (vm.Value,
 	} else if len(data) > l.sourceLimit() {
 		return l.Load(string(data), name, mode, env) // to be refused whole, not shortened by its first line
 	}
-	return l.LoadScript(string(data), name, mode, env)
+	return l.Load(SkipHeader(string(data)), name, mode, env)
 }
 
 func optionalPath(t *vm.Thread) *string {
@@ -176,7 +206,8 @@ func (l *Library) load(t *vm.Thread) int {
 func (l *Library) readPieces(t *vm.Thread) int {
 	b := l.buffer()
 	for len(b) <= l.sourceLimit() {
-		piece, before := t.Call1(t.Arg(1)), len(b)
+		piece, before := heap.Nil(), len(b)
+		l.holding(t, b, func() { piece = t.Call1(t.Arg(1)) })
 		if piece.IsNil() {
 			break
 		} else if !vm.Joinable.Has(piece.Tag) {

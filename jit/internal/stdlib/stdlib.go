@@ -38,6 +38,7 @@ type Library struct {
 	typeNames [heap.NumTags]vm.Value
 	countKey  vm.Ref // "n"
 	buffers   [][]byte
+	held      int64  // bytes in buffers that are waiting for a call to return
 	scratch   []byte // for text that is used at once
 
 	patterns pattern.Cache

@@ -96,7 +96,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		"string.pack('c2000000000', '')":                            outOfMemory,
 		"table.concat({('1'):rep(100):byte(1, -1)}, big)":           outOfMemory,
 		"package.searchpath(big, ('?'):rep(100))":                   outOfMemory,
-		"assert(load(function() return big end))":                   "not enough memory",
+		"assert(load(function() return big end))":                   "chunk too large (the limit is 131072 bytes)",
 		"big:byte(1, -1)":                                           "stack overflow (string slice too long)",
 		"big:match(('x?'):rep(300))":                                "pattern too complex",
 		"local function f() return assert(pcall(f)) end f()":        "C stack overflow (the limit is 200",
@@ -222,8 +222,9 @@ func FuzzPack(f *testing.F) {
 
 func FuzzLoadDump(f *testing.F) {
 	f.Add("\x00\x01\x00\x00\x00\x01\x00\x00\x00\x10\x00\x00\x00n", "function f() end")
-	fuzzLua(f, `
-		local header, source = ...
-		local loaded, why = load("\27LuaTMoonglass" .. header .. source)
-		assert(type(loaded) == "function" or type(why) == "string")`)
+	w := newWorld(f, Config{Sandbox: true})
+	f.Fuzz(func(t *testing.T, header, source string) {
+		const load = `local loaded, why = load(...) print(type(loaded) == "function" or type(why) == "string")`
+		w.expect(t, load, "true", string(seal([]byte(signature+header+source))))
+	})
 }

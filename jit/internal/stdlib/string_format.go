@@ -23,7 +23,7 @@ func (l *Library) format(t *vm.Thread) int {
 			checkArg(t, arg <= t.NumArgs(), arg, "no value")
 			length, err := spec.Parse(text[i+1:])
 			must(t, err)
-			b = convert(t, b, &spec, arg)
+			l.holding(t, b, func() { b = convert(t, b, &spec, arg) })
 			checkSize(t, int64(len(b)))
 			i += length
 		}

@@ -79,6 +79,11 @@ func (l *Library) gmatch(t *vm.Thread) int {
 	}
 	it := &matches{l: l, pattern: p, subject: s, from: searchStart(t, s), lastEnd: -1, held: [2]vm.Value{t.Arg(1), t.Arg(2)}}
 	it.native = vm.Native{Fn: it.next, Held: it.held[:]}
+	if length := len(t.CheckString(2)); length > heap.MaxShortString {
+		const compiledBytesPerByte = 48
+		it.native.Cost = length * compiledBytesPerByte
+		t.Charge(int64(it.native.Cost))
+	}
 	return one(t, t.NewNative(&it.native))
 }
 
@@ -130,7 +135,8 @@ func (l *Library) gsub(t *vm.Thread) int {
 		case isTemplate:
 			b = l.expand(t, b, template, s, p)
 		default:
-			v := l.computeReplacement(t, with, s, p)
+			var v vm.Value
+			l.holding(t, b, func() { v = l.computeReplacement(t, with, s, p) })
 			l.matcher.Reset(p, s) // Lua has run, and may have used the matcher.
 			if v.Truthy() {
 				b, changed = t.AppendText(b, v), true

@@ -162,7 +162,8 @@ func (l *Library) concat(t *vm.Thread) int {
 	}
 	b := l.buffer()
 	for i := first; i <= last; i++ {
-		v := item(t, list, i)
+		var v vm.Value
+		l.holding(t, b, func() { v = item(t, list, i) })
 		if !vm.Joinable.Has(v.Tag) {
 			t.Errorf("invalid value (%s) at index %d in table for 'concat'", v.Tag.TypeName(), i)
 		}
