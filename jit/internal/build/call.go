@@ -94,14 +94,17 @@ func (b *builder) callSeen(c call) {
 	for _, seen := range profile.Callees {
 		fn := b.m.FunctionAt(seen.Object)
 		ways.when(fb.Flags&vm.Megamorphic == 0 && callee.tags&heap.Functions != 0, func() {
-			if fn == nil {
-				b.callNative(c, b.requireIdentity(callee, heap.Object(heap.TagNative, seen.Object), c.subject))
+			if native := heap.Object(heap.TagNative, seen.Object); fn == nil && !b.m.NativeOf(native).Standard {
+				b.requireTags(callee, heap.TagNative.Set(), c.subject)
+				b.callCode(c, b.word(target.HostEntry), ir.Mutable)
+			} else if fn == nil {
+				b.callNative(c, b.requireIdentity(callee, native, c.subject))
 			} else {
 				b.callClosure(c, b.requireCallee(callee, seen, c.subject), fn)
 			}
 		})
 	}
-	ways.when(len(ways) == 0 || !fb.SeenB.Within(heap.Functions), func() {
+	ways.when(len(ways) == 0 || !fb.SeenB.Within(heap.Functions) && b.miss == nil, func() {
 		b.inliner.refuse(b, "unknown callee", fb.Flags&vm.Megamorphic != 0)
 		b.callAny(c)
 	})
@@ -172,12 +175,19 @@ func (b *builder) profileCall(c call, callee *value) {
 func (b *builder) callAny(c call) {
 	callee := b.get(c.slot)
 	if c.tail {
-		// A Go function's caller stays on the stack, so that its errors can name the line.
-		other := b.split(b.hasTag(callee, heap.AnyTag&^heap.TagNative.Set()))
+		// Unless Lua is called, the caller stays on the stack, so that an error can name its line.
+		var leaves, stays label
+		b.unless(b.hasTag(callee, heap.AnyTag&^heap.TagClosure.Set()), &leaves)
+		b.unless(b.hasTag(callee, heap.AnyTag&^heap.TagNative.Set()), &stays)
 		if !b.dead() {
-			b.tailCall(c, b.entryOf(callee))
+			b.rarely()
+			b.unless(b.narrow(b.helper(vm.HelperCallsLua, 0, b.wide(callee.tag), callee.bits)), &stays)
 		}
-		if b.resume(other); !b.dead() {
+		b.jump(&leaves)
+		if b.bind(&leaves); !b.dead() {
+			b.tailCall(c, b.entryOf(b.get(c.slot)))
+		}
+		if b.bind(&stays); !b.dead() {
 			b.callCode(c, b.word(target.HostEntry), ir.Mutable)
 		}
 		return

@@ -208,7 +208,7 @@ func (p *Policy) HotLoop(fn *vm.Function, pc int) {
 	}
 	switch {
 	case mode == "off":
-		u.gaveUp = true
+		u.gaveUp = u.gaveUp || due
 		return
 	case due:
 		p.compile(job{fn, pc, 2, "loop", count, pc})

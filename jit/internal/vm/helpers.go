@@ -16,14 +16,15 @@ type Helper uint32
 
 // The helpers. Request 0 is a call.
 const (
-	HelperRefill  Helper = iota + 1 // the request's argument is an allocator; it returns the new cursor
-	HelperPack                      // (address, count) makes a pack of stack slots
-	HelperUnpack                    // (address, pack) copies a pack to the stack
-	HelperMove                      // (to, from, count) moves stack slots down
-	HelperLength                    // (table) is rawlen
-	HelperNext                      // (table, cursor) leaves the next entry in the scratch area, and returns its cursor
-	HelperGet                       // (table and tags, key) is rawget; the result's tag follows it
-	HelperCompare                   // (string, string) returns -1, 0 or 1
+	HelperRefill   Helper = iota + 1 // the request's argument is an allocator; it returns the new cursor
+	HelperPack                       // (address, count) makes a pack of stack slots
+	HelperUnpack                     // (address, pack) copies a pack to the stack
+	HelperMove                       // (to, from, count) moves stack slots down
+	HelperLength                     // (table) is rawlen
+	HelperNext                       // (table, cursor) leaves the next entry in the scratch area, and returns its cursor
+	HelperGet                        // (table and tags, key) is rawget; the result's tag follows it
+	HelperCompare                    // (string, string) returns -1, 0 or 1
+	HelperCallsLua                   // (tag, payload) returns 1 if the value's chain of __call ends in a closure
 	HelperPow
 	HelperMod
 	HelperExp
@@ -69,6 +70,14 @@ func (t *Thread) help(helper Helper, arg int32) int32 {
 		result = v.Bits
 	case HelperCompare:
 		result = uint64(strings.Compare(t.Text(Ref(a)), t.Text(Ref(b))))
+	case HelperCallsLua:
+		callee := Value{Tag: heap.Tag(a), Bits: b}
+		for n := 0; n < maxMetaChain && !callee.IsFunction() && !callee.IsNil(); n++ {
+			callee = t.MetaField(callee, heap.NameCall)
+		}
+		if callee.Tag == heap.TagClosure {
+			result = 1
+		}
 	case HelperSet, HelperConcat, HelperSub:
 		result = t.helpAllocating(helper, a, b, c)
 	default:
