@@ -230,7 +230,7 @@ func (h *Heap) InDebt() bool {
 // has run out could not so much as print the error.
 func (h *Heap) pace() {
 	h.ceiling = min(max(h.used+h.limit/16, h.limit), h.limit+h.limit/4)
-	h.threshold = min(h.used+max(h.used, minCollectionGap), h.ceiling)
+	h.threshold = min(h.used+max(h.used+min(h.used/2, 8*minCollectionGap), minCollectionGap), h.ceiling)
 }
 
 // OverLimit reports whether more is in use than the limit allows.

@@ -42,18 +42,20 @@ type activation struct {
 }
 
 // machineFrames yields the base and the site of each waiting frame, outermost first.
-func (act *activation) machineFrames() iter.Seq2[Ref, *Site] {
+func (m *Machine) machineFrames(first Ref, span uint32) iter.Seq2[Ref, *Site] {
 	return func(yield func(Ref, *Site) bool) {
-		t := act.thread
-		first := t.frames[act.index].base
-		for base := first; base-first < act.span; {
-			site := t.site(t.U32(base - slotSize + heap.StackSite))
+		for base := first; base-first < span; {
+			site := m.site(m.U32(base - slotSize + heap.StackSite))
 			if !yield(base, site) || site.Kind != SiteCall {
 				return
 			}
 			base += uint32(site.Callee) * slotSize
 		}
 	}
+}
+
+func (act *activation) machineFrames() iter.Seq2[Ref, *Site] {
+	return act.thread.machineFrames(act.thread.frames[act.index].base, act.span)
 }
 
 func (m *Machine) site(request uint32) *Site { return m.compiled.sites[request-firstSiteRequest] }
@@ -89,15 +91,15 @@ func (t *Thread) fits(code *Code, base Ref) bool {
 // enter runs compiled code until it returns or unwinds.
 func (t *Thread) enter(entry target.Entry, base Ref, count int32, flags frameFlags) {
 	state := &t.compiled
-	var act *activation
-	if n := len(state.spare); n > 0 {
-		act, state.spare = state.spare[n-1], state.spare[:n-1]
-	} else {
-		act = new(activation)
+	depth, n := t.depth(), len(state.active)
+	// The records of activations that have ended are kept beyond the slice's length.
+	if state.active = slices.Grow(state.active, 1)[:n+1]; state.active[n] == nil {
+		state.active[n] = new(activation)
 	}
-	*act = activation{thread: t, index: len(t.frames), depth: t.depth(), barriers: t.barriers, leaving: act.leaving[:0]}
-	state.active = append(state.active, act)
-	t.frames = append(t.frames, frame{act: act, base: base, top: base})
+	act := state.active[n]
+	act.thread, act.index, act.span, act.depth, act.barriers = t, len(t.frames), 0, depth, t.barriers
+	act.doomed, act.settled, act.rebuilt = false, false, nil
+	t.push(base, base).act = act
 	outerLimit := t.U32(t.Ref + heap.ThreadLimit)
 	t.SetU32(t.Ref+heap.ThreadLimit, uint32(min(uint64(t.stackEnd), uint64(base)+uint64(target.MaxDepth-act.depth)*slotSize)))
 	t.SetU8(base-slotSize+heap.StackTailCall, uint8(flags&frameTail))
@@ -112,32 +114,29 @@ func (t *Thread) enter(entry target.Entry, base Ref, count int32, flags frameFla
 	} else {
 		t.rebuild(act)
 	}
-	state.spare = append(state.spare, act)
 }
 
 // rebuild replaces an activation that has unwound by interpreter frames.
 func (t *Thread) rebuild(act *activation) {
 	t.settle(act)
-	var frames []frame
+	state, first := &t.compiled, t.frames[act.index].base
+	above := append(state.above[:0], t.frames[act.index+1:]...)
+	state.above, state.active, t.frames = above, state.active[:len(state.active)-1], t.frames[:act.index]
 	var exits []Exit
-	for base, site := range act.machineFrames() {
-		frames = t.appendFrames(frames, base, site)
+	for base, site := range t.machineFrames(first, act.span) {
+		t.pushFrames(base, site)
 		if site.Code.cause != "" && site.Code.Tier == 2 && t.signal <= signalReturn {
-			exits = append(exits, Exit{Site: site, Reason: trace.ReasonAssumption, Cause: site.Code.cause, Above: len(frames)})
+			exits = append(exits, Exit{Site: site, Reason: trace.ReasonAssumption, Cause: site.Code.cause, Above: len(t.frames)})
 		} else if t.signal == signalThrow && site.protects() >= 0 && !site.Catches {
-			exits = append(exits[:0], Exit{Site: site, Reason: trace.ReasonException, Above: len(frames)})
+			exits = append(exits[:0], Exit{Site: site, Reason: trace.ReasonException, Above: len(t.frames)})
 		}
 	}
-	end := act.index + 1
-	if end < len(t.frames) && t.frames[end].flags&frameShadow != 0 {
-		last, shadow := &frames[len(frames)-1], t.frames[end]
-		last.pc, last.open = shadow.pc, shadow.open
-		end++
+	if len(above) > 0 && above[0].flags&frameShadow != 0 {
+		t.frame().pc, t.frame().open, above = above[0].pc, above[0].open, above[1:]
 	}
-	t.frames = slices.Replace(t.frames, act.index, end, frames...)
-	t.compiled.active = t.compiled.active[:len(t.compiled.active)-1]
+	t.frames = append(t.frames, above...)
 	for _, exit := range exits {
-		exit.Above, exit.Rebuilt = len(t.frames)-act.index-exit.Above, act.rebuilt
+		exit.Above, exit.Rebuilt = len(t.frames)-exit.Above, act.rebuilt
 		t.Tiers.Deoptimized(t, exit)
 	}
 }
@@ -152,10 +151,10 @@ func (s *Site) protects() int {
 	return -1
 }
 
-// frameAt returns the interpreter frame that sf stands for.
-func (t *Thread) frameAt(machineBase Ref, sf *SiteFrame) frame {
-	f := frame{fn: sf.Fn, base: machineBase + uint32(sf.Base)*slotSize}
-	if sf.Tail || sf.Base == 0 && t.U8(machineBase-slotSize+heap.StackTailCall) != 0 {
+// describeFrame makes f, which is zero, the interpreter frame that sf stands for.
+func (t *Thread) describeFrame(f *frame, machineBase Ref, sf *SiteFrame) *frame {
+	f.fn, f.base = sf.Fn, machineBase+uint32(sf.Base)*slotSize
+	if sf.Tail || sf.Base == 0 && t.tailFlag(machineBase) != 0 {
 		f.flags = frameTail
 	}
 	if sf.Fn == nil {
@@ -169,11 +168,11 @@ func (t *Thread) frameAt(machineBase Ref, sf *SiteFrame) frame {
 	return f
 }
 
-func (t *Thread) appendFrames(frames []frame, base Ref, site *Site) []frame {
+// pushFrames pushes the interpreter frames that a machine frame stands for.
+func (t *Thread) pushFrames(base Ref, site *Site) {
 	for i := range site.Frames {
-		frames = append(frames, t.frameAt(base, &site.Frames[i]))
+		t.describeFrame(t.push(0, 0), base, &site.Frames[i])
 	}
-	return frames
 }
 
 // settle dooms an activation and puts all its values in their slots, so that
@@ -184,7 +183,9 @@ func (t *Thread) settle(act *activation) {
 	}
 	act.doomed, act.settled = true, true
 	for base, site := range act.machineFrames() {
-		act.rebuilt = append(act.rebuilt, t.fill(base, site)...)
+		if objects := t.fill(base, site); objects != nil {
+			act.rebuilt = append(act.rebuilt, objects...)
+		}
 	}
 }
 
@@ -192,7 +193,8 @@ func (t *Thread) settle(act *activation) {
 func (t *Thread) fill(base Ref, site *Site) []Ref {
 	objects := t.rebuildObjects(base, site)
 	for i := range site.Frames {
-		for _, v := range site.Frames[i].Values {
+		for j := range site.Frames[i].Values {
+			v := &site.Frames[i].Values[j]
 			t.Store(base+uint32(v.Slot)*slotSize, t.siteValue(base, v, objects))
 		}
 	}
@@ -228,7 +230,7 @@ func (t *Thread) fetch(base Ref, s Source, objects []Ref) uint64 {
 	return s.Bits
 }
 
-func (t *Thread) siteValue(base Ref, v SiteValue, objects []Ref) Value {
+func (t *Thread) siteValue(base Ref, v *SiteValue, objects []Ref) Value {
 	value := t.Load(base + uint32(v.Slot)*slotSize)
 	if v.Tag.Kind != FromHome {
 		value.Tag = heap.Tag(v.Tag.Bits)
@@ -247,8 +249,7 @@ func (m *Machine) compiledRoots() (roots []Value) {
 		t := act.thread
 		for base, site := range act.machineFrames() {
 			if site.Code.Tier == 1 {
-				f := t.frameAt(base, &site.Frames[0])
-				t.visitFrame(&f, site.Kind == SiteCall, func(v Value) { roots = append(roots, v) })
+				t.visitFrame(t.describeFrame(&frame{}, base, &site.Frames[0]), site.Kind == SiteCall, func(v Value) { roots = append(roots, v) })
 			}
 			var objects []Ref
 			if !act.settled {
@@ -260,7 +261,7 @@ func (m *Machine) compiledRoots() (roots []Value) {
 					if act.settled {
 						v = SiteValue{Slot: v.Slot}
 					}
-					roots = append(roots, t.siteValue(base, v, objects))
+					roots = append(roots, t.siteValue(base, &v, objects))
 				}
 			}
 		}
@@ -279,7 +280,7 @@ func (t *Thread) compiledCalls(record *frame, yield func(CallInfo) bool) bool {
 		site := t.site(t.U32(base - slotSize + heap.StackSite))
 		for i := len(site.Frames) - 1; i >= 0; i-- {
 			sf := &site.Frames[i]
-			f := t.frameAt(base, sf)
+			f := t.describeFrame(&frame{}, base, sf)
 			if !yield(CallInfo{
 				Fn: f.fn, Native: f.native, PC: int(sf.PC), Tier: site.Code.Tier, base: f.base, flags: f.flags,
 				act: record.act, machineBase: base, site: site, values: sf.Values,
@@ -300,7 +301,7 @@ func (t *Thread) peek(c CallInfo, at Ref) (Value, bool) {
 			} else if v.Payload.Kind == FromVirtual {
 				return Value{Tag: heap.Tag(v.Tag.Bits)}, false
 			}
-			return t.siteValue(c.machineBase, v, nil), true
+			return t.siteValue(c.machineBase, &v, nil), true
 		}
 	}
 	return t.Load(at), true

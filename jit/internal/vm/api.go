@@ -47,7 +47,7 @@ func (m *Machine) NewNative(n *Native) Value { return heap.Object(heap.TagNative
 
 // NewBuiltin returns a function of the standard library.
 func (m *Machine) NewBuiltin(name string, fn GoFunc, held ...Value) Value {
-	return m.NewNative(&Native{Name: name, Fn: fn, Held: held, Standard: true})
+	return m.NewNative(&Native{Name: name, Fn: fn, Held: held, Standard: name != ""})
 }
 
 // NativeOf returns the Go half of a Go function.

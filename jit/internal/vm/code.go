@@ -172,7 +172,7 @@ type compiledState struct {
 	dead      []*Code // invalid, but perhaps still running
 
 	active []*activation // of all threads, outermost first
-	spare  []*activation
+	above  []frame       // scratch for rebuild
 }
 
 // NewCode returns code with no sites, which is not yet installed.
@@ -223,9 +223,9 @@ func (m *Machine) relink(c *Code) {
 	}
 	m.SetU32(fn.Ref+heap.FunctionEntry, entry)
 	for pc := range c.LoopStarts {
-		m.Instruction(fn, pc).Z = 0
-		if code := fn.loopCode(pc); code != nil {
-			m.Instruction(fn, pc).Z = uint32(code.Tier)
+		p := fn.Profile(pc)
+		if m.Instruction(fn, pc).Z, p.best = 0, fn.loopCode(pc); p.best != nil {
+			m.Instruction(fn, pc).Z, p.start = uint32(p.best.Tier), p.best.LoopStarts[pc]
 		}
 	}
 }

@@ -49,9 +49,12 @@ type SiteProfile struct {
 	Args          [4]heap.TagSet // of a call of a Go function. The last stands for all the rest
 	Protected     Callee         // what a call of pcall has called, while that is one function
 	manyProtected bool
+	lost          int // shapes and callees that have been collected
 	// LoopCode is the tier 2 code of the loop that starts here, and LoopBaseline
 	// the tier 1 code that was compiled for this loop alone.
 	LoopCode, LoopBaseline *Code
+	best                   *Code // the code to enter, and how
+	start                  LoopStart
 }
 
 // Callee is a function that a site has called.
@@ -353,12 +356,17 @@ func (m *Machine) sweepFeedback(fn *Function) {
 			continue
 		}
 		in := m.Instruction(fn, pc)
+		cases := len(p.Shapes) + len(p.Callees)
 		p.Shapes, p.Shapes2 = slices.DeleteFunc(p.Shapes, dead), slices.DeleteFunc(p.Shapes2, dead)
 		m.sweepCallee(&p.Protected)
 		for i := range p.Callees {
 			m.sweepCallee(&p.Callees[i])
 		}
 		p.Callees = slices.DeleteFunc(p.Callees, func(c Callee) bool { return c.Object == 0 })
+		// A site whose cases keep dying would be compiled for each new one in turn.
+		if p.lost += cases - len(p.Shapes) - len(p.Callees); p.lost >= m.CacheWidth {
+			in.Flags |= Megamorphic
+		}
 		if isCall(in.Op) || bytecode.Ops[in.Op].C == bytecode.Key {
 			in.X, in.Y = 0, 0
 		}

@@ -69,7 +69,7 @@ type Instruction struct {
 	//	field access  a cache entry
 	//	GetIndex      X: the tags found in an array part
 	//	branch        X: times taken; Y: times not taken
-	//	Loop          X: iterations left until the tier policy looks; Y: iterations
+	//	Loop          X: iterations left until the tier policy looks; Y: iterations; Z: the tier of its code
 	//	call          X: the last callee's function; Y: its closure, if there was only one; Z: calls
 	X, Y, Z uint32
 }

@@ -220,8 +220,7 @@ func (t *Thread) interpret() {
 			known := in.Y == callee.Ref() || in.Y == 0 && in.X == record || in.Flags&Megamorphic != 0 && in.SeenB.Has(callee.Tag)
 			calls, fuel := int32(mem.U32(record+heap.FunctionCalls))-1, int32(mem.U32(heap.Fuel))-1
 			fn := t.Host(record).(*Function)
-			top := a + slotSize + fn.frameBytes
-			if !known || calls <= 0 || fuel < 0 || fn.Best != nil || fn.IsVararg || top > t.stackEnd {
+			if !known || calls <= 0 || fuel < 0 || fn.Best != nil || fn.IsVararg || a+slotSize+fn.frameBytes > t.stackEnd {
 				break
 			}
 			in.Z++
@@ -230,8 +229,7 @@ func (t *Thread) interpret() {
 			fillNil(mem, a+slotSize, argCount(f, in, int(in.A)+1), fn.NumParams)
 			f.pc = pc
 			base, k, pc = a+slotSize, fn.records, fn.records
-			t.frames = append(t.frames, frame{fn: fn, base: base, top: top, flags: frameSimple})
-			f = t.frame()
+			f = t.pushLua(fn, base, frameSimple)
 			continue
 
 		case bytecode.Return:

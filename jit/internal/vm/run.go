@@ -142,7 +142,7 @@ func (t *Thread) pushInterpreted(function *Function, fn Ref, count int, flags fr
 	fn += t.ensure(fn + slotSize + function.frameBytes)
 	base := fn + slotSize
 	t.bindArguments(function, base, count)
-	t.frames = append(t.frames, frame{fn: function, base: base, top: base + function.frameBytes, pc: function.records, flags: flags})
+	t.pushLua(function, base, flags)
 	t.signal = signalRun
 	if t.tick() {
 		t.poll()
@@ -170,7 +170,8 @@ func (m *Machine) pack(first Ref, count int) Ref {
 func (t *Thread) callNative(native *Native, fn Ref, count int) {
 	fn += t.ensure(fn + uint32(1+count+nativeSlots)*slotSize)
 	t.base, t.top = fn+slotSize, fn+uint32(1+count)*slotSize
-	t.frames = append(t.frames, frame{native: native, base: t.base, top: t.top, open: int32(count)})
+	f := t.push(t.base, t.top)
+	f.native, f.open = native, int32(count)
 	if int32(t.U32(heap.Fuel)) <= 0 {
 		t.poll()
 	}

@@ -39,6 +39,9 @@ func (m *Machine) Serve(request, base uint32, arg int32) (status int32) {
 		t.serveSite(act, site, base, arg)
 	}
 	done = true
+	if t.signal == signalReturn && site == nil && len(t.frames) == act.index+1 && !act.doomed {
+		return int32(t.count) // a Go function, which has simply returned
+	}
 	return t.conclude(act, site)
 }
 
@@ -63,10 +66,8 @@ func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
 		t.poll()
 		return
 	}
-	shadow := t.frameAt(base, sf)
-	shadow.top, shadow.open, shadow.flags = t.frames[act.index].top, arg, frameShadow
-	t.frames = append(t.frames, shadow)
-	f := t.frame()
+	f := t.describeFrame(t.push(0, 0), base, sf)
+	f.top, f.open, f.flags = t.frames[act.index].top, arg, frameShadow
 	switch in := t.current(f); site.Kind {
 	case SiteSlow:
 		t.step(f)
@@ -88,7 +89,7 @@ func (t *Thread) serveEnter(act *activation, code *Code, base Ref, count int) {
 	if base+uint32(code.FrameSlots)*slotSize <= t.U32(t.Ref+heap.ThreadLimit) && count <= MaxPacked {
 		// The arguments are safe in a Go function's frame while it polls.
 		t.base, t.top = base, base+uint32(count)*slotSize
-		t.frames = append(t.frames, frame{native: &Native{}, base: base, top: t.top})
+		t.push(base, t.top).native = t.frames[0].native
 		t.poll()
 		t.pop()
 		if base = t.base; !act.doomed && code.Valid() {
@@ -132,7 +133,7 @@ func (t *Thread) deoptimize(act *activation, site *Site, base Ref) {
 		exit.Witness = t.fetch(base, site.Guard.Witness, nil)
 	}
 	exit.Rebuilt = t.fill(base, site)
-	t.frames = t.appendFrames(t.frames, base, site)
+	t.pushFrames(base, site)
 	// With no compiled caller to return to, there is no need to stay nested.
 	act.doomed = act.doomed || act.span == 0
 	if site.Kind == SiteGuard {
@@ -212,7 +213,7 @@ func (t *Thread) stepLoop() {
 			}
 		}
 	}
-	code := fn.loopCode(pc)
+	code, start := fn.Profile(pc).best, fn.Profile(pc).start
 	if code == nil || !t.fits(code, f.base) {
 		f.pc += InstructionSize
 		return
@@ -221,7 +222,7 @@ func (t *Thread) stepLoop() {
 		code.entered = true
 		t.Tiers.EnteredLoop(code, pc)
 	}
-	base, flags, start := f.base, f.flags, code.LoopStarts[pc]
+	base, flags := f.base, f.flags
 	t.pop()
 	t.enter(start.Entry, base, start.Count, flags)
 }

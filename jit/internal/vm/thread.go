@@ -94,6 +94,21 @@ func (t *Thread) Value() Value { return heap.Object(heap.TagThread, t.Ref) }
 
 func (t *Thread) frame() *frame { return &t.frames[len(t.frames)-1] }
 
+// push adds a frame for the caller to fill in. Building one elsewhere and
+// copying it would stall the processor on every call.
+func (t *Thread) push(base, top Ref) *frame {
+	t.frames = append(t.frames, frame{})
+	f := t.frame()
+	f.base, f.top = base, top
+	return f
+}
+
+func (t *Thread) pushLua(fn *Function, base Ref, flags frameFlags) *frame {
+	f := t.push(base, base+fn.frameBytes)
+	f.fn, f.pc, f.flags = fn, fn.records, flags
+	return f
+}
+
 func (t *Thread) pop() { t.frames = t.frames[:len(t.frames)-1] }
 
 // ensure makes the stack reach end, and returns how far it had to move.
