@@ -43,7 +43,7 @@ func (b *builder) catchEdge(status ir.Value, h *handler) {
 // pcall is the intrinsic for pcall.
 func (b *builder) pcall(ic *intrinsicCall) bool {
 	c := ic.call
-	if c.args == 0 || c.pcall != nil {
+	if _, profile := b.feedback(); c.args == 0 || profile.NestsDeeply {
 		return false
 	}
 	callee := b.get(c.slot + 1)

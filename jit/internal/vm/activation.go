@@ -123,8 +123,11 @@ func (t *Thread) rebuild(act *activation) {
 	above := append(state.above[:0], t.frames[act.index+1:]...)
 	state.above, state.active, t.frames = above, state.active[:len(state.active)-1], t.frames[:act.index]
 	var exits []Exit
+	var runaway *Code
 	for base, site := range t.machineFrames(first, act.span) {
-		t.pushFrames(base, site)
+		if t.pushFrames(base, site) > MaxNesting {
+			runaway = site.Code
+		}
 		if site.Code.cause != "" && site.Code.Tier == 2 && t.signal <= signalReturn {
 			exits = append(exits, Exit{Site: site, Reason: trace.ReasonAssumption, Cause: site.Code.cause, Above: len(t.frames)})
 		} else if t.signal == signalThrow && site.protects() >= 0 && !site.Catches {
@@ -134,7 +137,14 @@ func (t *Thread) rebuild(act *activation) {
 	if len(above) > 0 && above[0].flags&frameShadow != 0 {
 		t.frame().pc, t.frame().open, above = above[0].pc, above[0].open, above[1:]
 	}
-	t.frames = append(t.frames, above...)
+	for _, f := range above {
+		if t.frames = append(t.frames, f); f.flags&frameProtected != 0 {
+			t.noteProtected(len(t.frames) - 1)
+		}
+	}
+	if runaway != nil {
+		runaway.Discard("its pcalls nest too deeply")
+	}
 	for _, exit := range exits {
 		exit.Above, exit.Rebuilt = len(t.frames)-exit.Above, act.rebuilt
 		t.Tiers.Deoptimized(t, exit)
@@ -168,11 +178,15 @@ func (t *Thread) describeFrame(f *frame, machineBase Ref, sf *SiteFrame) *frame 
 	return f
 }
 
-// pushFrames pushes the interpreter frames that a machine frame stands for.
-func (t *Thread) pushFrames(base Ref, site *Site) {
+// pushFrames pushes the interpreter frames that a machine frame stands for. If
+// one is a pcall, it returns how deeply that is nested.
+func (t *Thread) pushFrames(base Ref, site *Site) (nesting int) {
 	for i := range site.Frames {
-		t.describeFrame(t.push(0, 0), base, &site.Frames[i])
+		if t.describeFrame(t.push(0, 0), base, &site.Frames[i]).fn == nil {
+			nesting = t.noteProtected(len(t.frames) - 1)
+		}
 	}
+	return nesting
 }
 
 // settle dooms an activation and puts all its values in their slots, so that

@@ -40,15 +40,25 @@ func (b *Builtins) Trace(h *heap.Heap) {
 // protect makes the running function catch errors. Its nesting is limited, as in
 // PUC Lua: a runaway that adds to the error at each level would take hours to unwind.
 func (t *Thread) protect(flags frameFlags) {
-	n, own := len(t.protected), len(t.frames)-1
-	for n > 0 && (t.protected[n-1] >= own || t.frames[t.protected[n-1]].flags&frameProtected == 0) {
-		n--
-	}
-	if n >= MaxNesting+t.nesting { // which leaves room for handlers and finalizers
+	own := len(t.frames) - 1
+	if t.noteProtected(own) > MaxNesting+t.nesting { // which leaves room for handlers and finalizers
 		t.runtimeError("C stack overflow (the limit is %d nested calls)", MaxNesting)
 	}
-	t.protected = append(t.protected[:n], own)
 	t.frames[own].flags |= flags
+}
+
+// noteProtected counts the pcall in frame i, and returns how deeply it is nested.
+// An inlined pcall is not counted, so one that nests deeply is no longer inlined.
+func (t *Thread) noteProtected(i int) int {
+	n := len(t.protected)
+	for n > 0 && (t.protected[n-1] >= i || t.frames[t.protected[n-1]].flags&frameProtected == 0) {
+		n--
+	}
+	t.protected = append(t.protected[:n], i)
+	if caller := &t.frames[i-1]; n > MaxNesting/8 && caller.fn != nil {
+		caller.profile().NestsDeeply = true
+	}
+	return n + 1
 }
 
 func pcall(t *Thread) int {

@@ -48,6 +48,7 @@ type SiteProfile struct {
 	Callees       []Callee
 	Args          [4]heap.TagSet // of a call of a Go function. The last stands for all the rest
 	Protected     Callee         // what a call of pcall has called, while that is one function
+	NestsDeeply   bool           // that pcall has been inside many others
 	manyProtected bool
 	lost          int // shapes and callees that have been collected
 	// LoopCode is the tier 2 code of the loop that starts here, and LoopBaseline
