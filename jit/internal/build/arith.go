@@ -236,7 +236,7 @@ func (b *builder) tagsEqualTo(v, constant *value) (tags heap.TagSet, subject *va
 	switch {
 	case ok && k.Tag <= heap.TagTrue:
 		return k.Tag.Set(), v
-	case ok && k.Tag == heap.TagString && v.subject != nil && v.subjectTags == 0:
+	case ok && k.Tag == heap.TagString && v.subject != nil && v.is(heap.TagString):
 		for tag := range heap.TagCell {
 			if tag.TypeName() == b.m.Text(k.Ref()) {
 				tags |= tag.Set()
