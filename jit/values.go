@@ -217,10 +217,18 @@ func (e *Engine) toLua(t *vm.Thread, value any, depth int) vm.Value {
 		return heap.Table(table)
 	case v.Kind() == reflect.Map:
 		// Go's order is random, and a program's decisions must not be.
-		table, keys := t.NewTable(0, 0), v.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-		for _, key := range keys {
-			t.RawSet(table, e.toLua(t, key.Interface(), depth+1), e.toLua(t, v.MapIndex(key).Interface(), depth+1))
+		type entry struct {
+			order     string
+			key, item any
+		}
+		var entries []entry
+		for key, item := range v.Seq2() {
+			entries = append(entries, entry{fmt.Sprintf("%v %[1]T", key.Interface()), key.Interface(), item.Interface()})
+		}
+		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.order, b.order) })
+		table := t.NewTable(0, 0)
+		for _, entry := range entries {
+			t.RawSet(table, e.toLua(t, entry.key, depth+1), e.toLua(t, entry.item, depth+1))
 		}
 		return heap.Table(table)
 	}
