@@ -1,0 +1,52 @@
+package trace
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestWrittenForms(t *testing.T) {
+	for _, c := range []struct {
+		event             Event
+		kind, fields, log string
+	}{
+		{&Feedback{Op: "Add", To: Polymorphic, Seen: "integer|float"}, "feedback", "site from to", "Add is polymorphic: integer|float"},
+		{
+			&Compile{Code: 2, Tier: 1, OSR: true, Trigger: "loop", Count: 500, Size: 40, Guards: 3, TimeNS: 250_000},
+			"compile", "code tier target osr trigger size time_ns",
+			"#2: tier 1, for a running loop, after 500 iterations; 40 IR instructions, 3 guards, 0.25 ms",
+		},
+		{
+			&Inline{Code: 2, Callee: "g", Reason: "too big", Depth: 2, Cost: 130, BudgetLeft: 9},
+			"inline", "code callee inlined reason depth cost budget_left", "#2:   g not inlined (too big); costs 130, 9 left",
+		},
+		{&OSR{Code: 2, Tier: 2}, "osr", "code tier", "#2: the loop moves into tier 2"},
+		{
+			&Deopt{Code: 2, Guard: 1, Reason: ReasonType, Action: ActionReprofile, Expected: "integer", Actual: "float",
+				Frames: []Frame{{"f", 3, []Local{{Name: "x", Value: "0.5"}, {Name: "y", Value: "nil"}}}}},
+			"deopt", "code guard reason action expected actual frames",
+			"#2 guard 1, type -> reprofile: expected integer; saw float\n" + strings.Repeat(" ", 25) + "in f, line 3: x = 0.5, y = nil",
+		},
+		{&Invalidate{Code: 2, Cause: "'<g>' was assigned"}, "invalidate", "code cause", "#2: '<g>' was assigned"},
+		{&Bailout{Reason: "too-deep", Message: "why"}, "bailout", "reason message callees", "too-deep: why"},
+	} {
+		*c.event.Head() = Header{Seq: 1, Kind: KindOf(c.event), Chunk: "a.lua", Fn: "f", Line: 3, Col: 5, AtNS: 1_500_000}
+		var line strings.Builder
+		var object map[string]any
+		if err := WriteJSON(&line, c.event); err != nil || json.Unmarshal([]byte(line.String()), &object) != nil {
+			t.Fatalf("%s is written as %q, %v", c.kind, &line, err)
+		}
+		if object["kind"] != c.kind || strings.Index(line.String(), "\n") != line.Len()-1 || strings.Contains(line.String(), `\u`) {
+			t.Errorf("%s is written as %q", c.kind, &line)
+		}
+		for field := range strings.FieldsSeq("seq fn line col " + c.fields) {
+			if _, ok := object[field]; !ok {
+				t.Errorf("%s has no field %q", c.kind, field)
+			}
+		}
+		if got := Log(c.event); !strings.HasPrefix(got, "    1.500 ms  "+c.kind) || !strings.HasSuffix(got, " f (a.lua:3)  "+c.log) {
+			t.Errorf("%s is logged as %q", c.kind, got)
+		}
+	}
+}
