@@ -100,11 +100,14 @@ type optionsCmd struct{}
 // Run prints the option table.
 func (optionsCmd) Run() error {
 	for _, info := range jit.OptionTable() {
-		allowed := strings.Join(info.Values, ", ")
-		if allowed == "" {
-			allowed = fmt.Sprintf("%d to %d", info.Min, info.Max)
-		}
-		fmt.Printf("%s=%s  (%s)\n    %s\n", info.Name, info.Default, allowed, info.Help)
+		fmt.Printf("%s=%s  (%s)\n    %s\n", info.Name, info.Default, allowedValues(info), info.Help)
 	}
 	return nil
+}
+
+func allowedValues(info jit.OptionInfo) string {
+	if len(info.Values) == 0 {
+		return fmt.Sprintf("%d to %d", info.Min, info.Max)
+	}
+	return strings.Join(info.Values, ", ")
 }

@@ -30,7 +30,10 @@ func main() {
 
 func execute() int {
 	var cli commands
-	err := kong.Parse(&cli, kong.Name("moonglass"), kong.Description("A tiered JIT for Lua 5.4 that you can watch.")).Run()
+	err := kong.Parse(&cli,
+		kong.Name("moonglass"), kong.Description("A tiered JIT for Lua 5.4 that you can watch."),
+		kong.Exit(func(code int) { os.Exit(min(code, 1)) }), // as lua does for bad flags
+	).Run()
 	if exit, ok := errors.AsType[*jit.ExitError](err); ok {
 		return exit.Code
 	} else if failure, ok := errors.AsType[*jit.Error](err); ok && failure.Traceback != "" {

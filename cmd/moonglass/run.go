@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/moonglass/moonglass/jit"
 	"github.com/moonglass/moonglass/jit/trace"
 )
@@ -24,10 +26,23 @@ type script struct {
 	Stress  []string `placeholder:"compile|deopt|gc" help:"Force a rare event, to test the engine."`
 	Sandbox bool     `help:"Allow no files, processes or environment, as in the playground."`
 	Heap    int64    `placeholder:"MIB" help:"Heap limit in MiB. The default is 1024, or 128 with --sandbox."`
-	Execute []string `short:"e" sep:"none" placeholder:"CODE" help:"Run CODE before the script."`
+	Execute snippets `short:"e" sep:"none" placeholder:"CODE" help:"Run CODE before the script."`
 	Args    []string `arg:"" optional:"" passthrough:"partial" name:"file" help:"The script, or - for standard input, and then its arguments."`
 
 	source string
+}
+
+// snippets are the values of -e.
+type snippets []string
+
+// Decode takes the next word whatever it looks like: Lua may start with "--".
+func (s *snippets) Decode(ctx *kong.DecodeContext) error {
+	word := ctx.Scan.Pop()
+	if word.IsEOL() {
+		return errors.New("expected some Lua code")
+	}
+	*s = append(*s, fmt.Sprint(word.Value))
+	return nil
 }
 
 type runCmd struct {
@@ -122,7 +137,13 @@ func (s *script) run(cfg jit.Config, after func(*jit.Engine) error) (err error) 
 		_ = trace.WriteJSON(&events, engine.Start())
 		defer func() { finally(errors.Join(events.Flush(), file.Close())) }()
 	}
-	defer func() { finally(after(engine)) }()
+	defer func() {
+		// If the script failed, that is the likely reason for a failure here.
+		failure := after(engine)
+		if _, failed := errors.AsType[*jit.Error](err); !failed {
+			finally(failure)
+		}
+	}()
 
 	// The first interrupt ends the run in good order. A second ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
