@@ -76,7 +76,7 @@ func TestDepthAndSizeLimits(t *testing.T) {
 			{"local function f(a, b, c, d, e) return 1 + f() end coroutine.wrap(f)()", stack},
 			{"return setmetatable({}, {__index = function(t, k, a, b, c) return t[k] end}).x", stack},
 			{"table.unpack({}, 1, 1e7)", "too many results to unpack"},
-			{"local try = {pcall} local function f() assert(try[1](table.unpack{f})) end f()", nesting},
+			{"local function f() assert(pcall(f)) end f()", nesting},
 			{"local function f() assert(coroutine.resume(coroutine.create(f))) end f()", nesting},
 			{"local function f() string.gsub('a', 'a', f) end f()", nesting},
 			{"local function f() table.sort({1, 2}, f) end f()", nesting},
