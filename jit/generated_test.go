@@ -19,6 +19,7 @@ var (
 	firstSeed = flag.Uint64("first", 0, "the seed of the first generated program")
 	programs  = flag.Uint64("programs", 120, "how many generated programs to run")
 	wasmEvery = flag.Uint64("wasm-every", 15, "run one generated program in this many on the wasm target too")
+	verifyIR  = flag.Bool("verify", true, "verify the IR of generated programs after every pass, which doubles the time")
 	keepDir   = flag.String("keep", "", "a folder in which to save the generated programs that fail")
 )
 
@@ -36,7 +37,7 @@ type generatedRun struct {
 
 func runGenerated(source, target, variant string) (run generatedRun, err error) {
 	var out strings.Builder
-	cfg := jit.Config{Target: target, Stdout: &out, Verify: true, OnEvent: func(event trace.Event) {
+	cfg := jit.Config{Target: target, Stdout: &out, Verify: *verifyIR, OnEvent: func(event trace.Event) {
 		switch e := event.(type) {
 		case *trace.Compile:
 			run.optimized = run.optimized || e.Tier == 2
