@@ -110,7 +110,7 @@ func New(cfg Config) (*Engine, error) {
 		newTarget = amd64.New
 	}
 	e.policy = tier.New(m, tier.Config{
-		Options: cfg.Options, TargetName: cfg.Target, NewTarget: newTarget, KeepListings: cfg.KeepListings,
+		Options: cfg.Options, TargetName: cfg.Target, NewTarget: newTarget, NewKernelTarget: wasmtarget.NewKernel, KeepListings: cfg.KeepListings,
 		Verify:        cfg.Verify || len(cfg.Stress) > 0,
 		StressCompile: slices.Contains(cfg.Stress, "compile"), StressDeopt: slices.Contains(cfg.Stress, "deopt"),
 	})

@@ -63,14 +63,14 @@ type Compile struct {
 	Tier    int    `json:"tier"`
 	Target  string `json:"target"`
 	OSR     bool   `json:"osr"`
-	Trigger string `json:"trigger"` // "calls" or "loop"
+	Trigger string `json:"trigger"` // "calls", "loop" or "offload"
 	Count   int    `json:"count"`   // the counter that reached its threshold
 	Size    int    `json:"size"`    // in IR instructions, so alike on every target
 	Guards  int    `json:"guards"`
 	TimeNS  int64  `json:"time_ns"`
 }
 
-// Inline reports one decision of the inliner, before the Compile that it is part of.
+// Inline reports one decision of the inliner, before the Compile or Bailout that it is part of.
 type Inline struct {
 	Header
 	Code       int    `json:"code"`
@@ -126,9 +126,18 @@ type Invalidate struct {
 // Bailout reports a compile that was abandoned.
 type Bailout struct {
 	Header
+	Code    int           `json:"code,omitempty"` // that the Inline events before it name
 	Reason  string        `json:"reason"`
 	Message string        `json:"message"`
 	Callees []CalleeCount `json:"callees"` // most frequent first
+}
+
+// Offload reports a run of items through a kernel.
+type Offload struct {
+	Header
+	Code   int `json:"code"`
+	Items  int `json:"items"`
+	Deopts int `json:"deopts"` // items that were handed to the interpreter
 }
 
 // CalleeCount says how often a function had been inlined.
@@ -152,6 +161,8 @@ func KindOf(e Event) string {
 		return "deopt"
 	case *Invalidate:
 		return "invalidate"
+	case *Offload:
+		return "offload"
 	default:
 		return "bailout"
 	}

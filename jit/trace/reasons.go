@@ -12,6 +12,7 @@ const (
 	ReasonException  = "exception"
 	ReasonAssumption = "assumption"
 	ReasonNotInlined = "not-inlined"
+	ReasonSlowPath   = "slow-path"
 	ReasonForced     = "forced"
 )
 
@@ -44,6 +45,7 @@ func Reasons() []Help {
 		{ReasonException, "An error came out of a call that had never thrown, and so had no path to its handler.", "not_compiled_exception_handler", "UnoptimizedCatch"},
 		{ReasonAssumption, "Something that the code treated as constant changed while the code was running.", "make_not_entrant on a dependency", "PropertyCellChange"},
 		{ReasonNotInlined, "Execution reached a call that could not be inlined, where calls are not allowed.", "unhandled", ""},
+		{ReasonSlowPath, "A kernel reached something that only the interpreter or a Go function can do.", "unhandled", ""},
 		{ReasonForced, "The program or its observer asked to leave compiled code here.", "transfer_to_interpreter", "Debugger"},
 	}
 }

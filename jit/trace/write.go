@@ -28,8 +28,10 @@ func details(event Event) string {
 		kind := ""
 		if e.OSR {
 			kind = ", for a running loop"
+		} else if e.Target == "kernel" {
+			kind = ", as a kernel"
 		}
-		unit := map[string]string{"calls": "calls", "loop": "iterations"}[e.Trigger]
+		unit := map[string]string{"calls": "calls", "loop": "iterations", "offload": "items"}[e.Trigger]
 		return fmt.Sprintf("#%d: tier %d%s, after %d %s; %d IR instructions, %d guards, %.2f ms",
 			e.Code, e.Tier, kind, e.Count, unit, e.Size, e.Guards, float64(e.TimeNS)/1e6)
 	case *Inline:
@@ -52,6 +54,8 @@ func details(event Event) string {
 		return text
 	case *Invalidate:
 		return fmt.Sprintf("#%d: %s", e.Code, e.Cause)
+	case *Offload:
+		return fmt.Sprintf("#%d: %d items, of which %d left the kernel", e.Code, e.Items, e.Deopts)
 	case *Bailout:
 		return e.Reason + ": " + e.Message
 	}

@@ -49,6 +49,7 @@ type Request struct {
 	Prune        bool // replace code that never ran by a trap
 	AlwaysEdges  bool // give every call under a pcall an exception edge
 	DiscardLoops bool // leaving the loop is a deopt
+	Kernel       bool // the code may make no calls, and has no slow paths
 	Breakable    bool // a guard may be made to fail though its condition holds
 	Inline       InlineOptions
 	Describe     bool // say in words what each guard expects
@@ -82,6 +83,7 @@ type Frame struct {
 type Bailout struct {
 	Reason, Message string
 	Callees         []trace.CalleeCount
+	Decisions       []Decision
 	InCallee        bool // the cause was in a function that will not be inlined again
 }
 
@@ -116,6 +118,7 @@ type builder struct {
 	lastState stateKey
 	assumedEq bool // that no table has __eq
 	values    []value
+	callsLeft []string // in a kernel
 }
 
 func newBuilder(r *Request, result *Result) *builder {
@@ -139,6 +142,7 @@ func Optimized(r *Request) (result *Result, bailout *Bailout) {
 		b.optimized()
 		// Preparing a callee can make a shape with __eq, after the builder has relied on there being none.
 		if settled := inliner.settle(); settled && (!b.assumedEq || !b.m.EqExists()) {
+			b.refuseCalls()
 			b.Funcs, b.Entries, b.Decisions = []*ir.Func{b.f}, []target.Entry{r.NewEntry()}, inliner.decisions()
 			if r.Loop >= 0 {
 				b.LoopStarts = map[int]vm.LoopStart{r.Loop: {Entry: b.Entries[0]}}
@@ -177,7 +181,8 @@ func (b *builder) prologue(count ir.Value) {
 }
 
 func (b *builder) bailOut(reason, message string) {
-	panic(&Bailout{Reason: reason, Message: message, Callees: b.inliner.calleeCounts(), InCallee: reason == "irreducible" && b.frame.id != 0})
+	panic(&Bailout{Reason: reason, Message: message, Callees: b.inliner.calleeCounts(), Decisions: b.inliner.decisions(),
+		InCallee: reason == "irreducible" && b.frame.id != 0})
 }
 
 // assume makes the code depend on properties of watched tables.

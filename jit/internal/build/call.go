@@ -87,7 +87,10 @@ func (b *builder) callSeen(c call) {
 	if b.Tier == 1 {
 		b.profileCall(c, callee)
 		return
-	} else if b.callKnown(c, callee) {
+	} else if fb.SeenB == 0 && callee.guess.IsFunction() && b.speculating() {
+		callee = b.requireIdentity(callee, callee.guess, c.subject)
+	}
+	if b.callKnown(c, callee) {
 		return
 	}
 	var ways cases
@@ -174,7 +177,10 @@ func (b *builder) profileCall(c call, callee *value) {
 // callAny makes a call of whatever is in the slot.
 func (b *builder) callAny(c call) {
 	callee := b.get(c.slot)
-	if c.tail {
+	if b.Kernel {
+		b.kernelCall(c)
+		return
+	} else if c.tail {
 		// Unless Lua is called, the caller stays on the stack, so that an error can name its line.
 		var leaves, stays label
 		b.unless(b.hasTag(callee, heap.AnyTag&^heap.TagClosure.Set()), &leaves)
@@ -243,6 +249,10 @@ func (b *builder) continuationOf(c call) continuation {
 
 // callCode makes a real call. If it is the tail call of a Go function, it then returns the results.
 func (b *builder) callCode(c call, entry ir.Value, clobbers ir.Region) {
+	if b.Kernel {
+		b.kernelCall(c)
+		return
+	}
 	k := b.continuationOf(c)
 	count := b.emitCall(c.slot, list{c.args, c.more}, entry, k, ir.CallInfo{Clobbers: clobbers})
 	if c.pcall == nil && b.frame.fn.Code[b.pc].Op != bytecode.ForInCall && c.slot < b.slot(int32(b.frame.fn.NumRegs)) {
@@ -336,6 +346,10 @@ func (b *builder) moveDown(to, from int32, l list) {
 
 // tailCall replaces the current frame by a real call.
 func (b *builder) tailCall(c call, entry ir.Value) {
+	if b.Kernel {
+		b.kernelCall(c)
+		return
+	}
 	fr, args := b.frame, list{c.args, c.more}
 	if fr.root {
 		b.moveDown(-1, c.slot, list{c.args + 1, c.more})

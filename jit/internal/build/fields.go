@@ -179,6 +179,9 @@ func (b *builder) followRoute(f *field, receiver *value, s *heap.Shape, proof ir
 	} else {
 		own = b.load(b.fieldSlot(b.ref(receiver), s, route.Slot, proof))
 	}
+	if k, ok := b.known(receiver); ok && k.Tag == heap.TagTable && f.fb.SeenB == 0 {
+		own.guess = b.m.GetField(k.Ref(), f.key.Ref())
+	}
 	switch {
 	case endsInNil && (sawNil || len(route.Needs) == 0):
 		b.assume(route.Needs)

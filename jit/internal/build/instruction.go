@@ -109,6 +109,8 @@ func (b *builder) operator(in bytecode.Instr) {
 	case b.Prune && b.speculating():
 		b.unreached()
 	case in.Op == bytecode.GetGlobal && b.speculating() && b.unloaded(in):
+	case (in.Op == bytecode.GetField || in.Op == bytecode.Self) && b.speculating() && b.operand(in.B).likely != nil:
+		fast()
 	default:
 		// What is known of the operands may still allow a fast path.
 		b.orElse(fast, b.slow)

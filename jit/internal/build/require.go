@@ -29,7 +29,7 @@ func (b *builder) failures() int {
 }
 
 // speculating reports whether the current instruction may use guards.
-func (b *builder) speculating() bool { return b.Tier == 2 && b.failures() < maxFailures }
+func (b *builder) speculating() bool { return b.Kernel || b.Tier == 2 && b.failures() < maxFailures }
 
 // attempt builds an instruction's fast paths and, unless it may speculate, the
 // general path that they fall back on.
@@ -246,6 +246,9 @@ func (b *builder) newState(args []ir.Value, layout []int32) ir.Value {
 
 // ask stops at a site of the given kind, for the VM to do something.
 func (b *builder) ask(kind vm.SiteKind, clobbers ir.Region, arg ir.Value) ir.Value {
+	if b.Kernel {
+		return b.trap(trace.ReasonSlowPath, "never to need the interpreter")
+	}
 	info := ir.CallInfo{Clobbers: clobbers | ir.Runtime, Kind: uint8(kind), Catches: b.frame.handler != nil && b.threw(b.frame.fn, b.pc)}
 	status := b.add(ir.Instr{Op: ir.Slow, Type: ir.I32, Aux: info.Aux()}, arg, b.state())
 	if info.Catches {

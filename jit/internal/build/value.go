@@ -17,6 +17,7 @@ type value struct {
 	from      *value
 
 	likely *heap.Shape // the shape that it had when last seen; it is still checked
+	guess  heap.Value  // what the field that it comes from holds now, if the code has never run
 	made   *made       // if this compile made the object
 
 	// A boolean that is the outcome of a test.
@@ -152,7 +153,7 @@ func (b *builder) refine(v *value, tags heap.TagSet, proof ir.Value) *value {
 		bits = b.long(0)
 	}
 	refined := b.newValue(v.tag, bits, tags)
-	refined.likely = v.likely
+	refined.likely, refined.guess = v.likely, v.guess
 	return b.replace(v, refined)
 }
 

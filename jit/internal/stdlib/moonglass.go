@@ -10,7 +10,7 @@ func (l *Library) openMoonglass() {
 	l.m.SetNamed(l.Preload, "moonglass", l.m.NewBuiltin("loader", func(t *vm.Thread) int {
 		class, module := t.NewLibrary(), t.NewLibrary()
 		l.define(class, "moonglass.", functions{{"valid", assumptionValid}, {"invalidate", invalidateAssumption}})
-		l.define(module, "moonglass.", functions{{"tier", currentTier}, {"deopt", deopt}, {"boundary", boundary}})
+		l.define(module, "moonglass.", functions{{"tier", currentTier}, {"deopt", deopt}, {"boundary", boundary}, {"offload", offload}})
 		t.SetNamed(module, "assumption", t.NewBuiltin("moonglass.assumption", newAssumption, heap.Table(class)))
 		return t.Return(heap.Table(module))
 	}))
@@ -35,6 +35,18 @@ func boundary(t *vm.Thread) int {
 		t.FunctionOf(f.Ref()).Boundary = true
 	}
 	return t.Return(f)
+}
+
+func offload(t *vm.Thread) int {
+	n, f := t.CheckInt(1), t.CheckFunction(2)
+	if n < 0 {
+		t.ArgError(1, "the number of items is negative")
+	}
+	results := t.NewTable(0, 0)
+	t.Reserve(results, n)
+	t.Push(heap.Table(results))
+	t.Offload(results, n, f)
+	return 1
 }
 
 // newAssumption makes a watched table with one field, so that an assumption is

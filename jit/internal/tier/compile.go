@@ -33,7 +33,7 @@ type job struct {
 }
 
 // compile runs the pipeline and installs the result, or reports a bailout.
-func (p *Policy) compile(j job) {
+func (p *Policy) compile(j job) *vm.Code {
 	started := time.Now()
 	p.m.ReleaseDeadCode()
 	if p.pool == nil || p.KeepListings { // a listing is made from the functions that were installed
@@ -42,16 +42,15 @@ func (p *Policy) compile(j job) {
 	p.pool.Reset()
 	result, bailout := p.build(j)
 	if bailout != nil {
-		p.unit(j.fn, j.loop).gaveUp = true
-		callees := append([]trace.CalleeCount{}, bailout.Callees...)
-		p.m.Emit(&trace.Bailout{Reason: bailout.Reason, Message: bailout.Message, Callees: callees}, j.fn, j.where)
-		return
-	} else if result == nil {
-		return
+		p.bailOut(j, bailout)
+	}
+	if result == nil {
+		return nil
 	}
 
 	p.lastCode++
 	code := p.m.NewCode(p.lastCode, j.tier, j.fn, j.loop)
+	code.Kernel = j.isKernel()
 	slices.Sort(result.Objects)
 	code.Entries, code.LoopStarts, code.Objects, code.Shapes = result.Entries, result.LoopStarts, slices.Compact(result.Objects), result.Shapes
 	kept := p.newRecord(code, result)
@@ -65,7 +64,10 @@ func (p *Policy) compile(j job) {
 	kept.keep(stageLowered, lowered...)
 	p.install(j, code, lowered)
 	if kept != nil {
-		kept.lowered, kept.native = lowered, code.Machine
+		kept.lowered, kept.native, kept.target = lowered, code.Machine, p.TargetName
+		if code.Kernel {
+			kept.target = "wasm"
+		}
 	}
 	for _, assumption := range result.Needs {
 		assumption.Add(code)
@@ -73,7 +75,7 @@ func (p *Policy) compile(j job) {
 	code.Install()
 
 	if !p.m.Listening() {
-		return
+		return code
 	}
 	event := &trace.Compile{
 		Code: code.ID, Tier: j.tier, Target: p.TargetName, OSR: j.where != wholeFunction,
@@ -82,10 +84,31 @@ func (p *Policy) compile(j job) {
 	for _, f := range lowered {
 		event.Size += f.Size()
 	}
-	for _, d := range result.Decisions {
+	if code.Kernel {
+		event.Target = "kernel"
+	}
+	p.reportDecisions(code.ID, result.Decisions)
+	p.m.Emit(event, j.fn, j.where)
+	return code
+}
+
+func (p *Policy) reportDecisions(code int, decisions []build.Decision) {
+	for _, d := range decisions {
 		p.m.Emit(&trace.Inline{
-			Code: code.ID, Callee: d.Callee, Inlined: d.Inlined, Reason: d.Reason, Depth: d.Depth, Cost: d.Cost, BudgetLeft: d.BudgetLeft,
+			Code: code, Callee: d.Callee, Inlined: d.Inlined, Reason: d.Reason, Depth: d.Depth, Cost: d.Cost, BudgetLeft: d.BudgetLeft,
 		}, d.Caller, d.PC)
+	}
+}
+
+func (p *Policy) bailOut(j job, bailout *build.Bailout) {
+	if !j.isKernel() {
+		p.unit(j.fn, j.loop).gaveUp = true
+	}
+	event := &trace.Bailout{Reason: bailout.Reason, Message: bailout.Message, Callees: append([]trace.CalleeCount{}, bailout.Callees...)}
+	if len(bailout.Decisions) > 0 {
+		p.lastCode++
+		event.Code = p.lastCode
+		p.reportDecisions(event.Code, bailout.Decisions)
 	}
 	p.m.Emit(event, j.fn, j.where)
 }
@@ -101,7 +124,7 @@ func (p *Policy) build(j job) (*build.Result, *build.Bailout) {
 	request := &build.Request{
 		Machine: p.m, Pool: p.pool, History: history{p, j.tier}, Fn: j.fn, Loop: j.loop,
 		Prune: p.on("prune"), AlwaysEdges: p.values["edges"] == "always", DiscardLoops: p.values["osr"] != "keep",
-		Breakable: p.StressDeopt, Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
+		Kernel: j.isKernel(), Breakable: p.StressDeopt, Inline: p.inlineOptions(), Describe: p.m.Listening() || p.KeepListings, NewEntry: p.newEntry,
 	}
 	size := build.Size(j.fn, j.loop)
 	switch {
@@ -148,16 +171,20 @@ func (p *Policy) newRecord(code *vm.Code, result *build.Result) *record {
 
 func (p *Policy) install(j job, code *vm.Code, funcs []*ir.Func) {
 	var err error
-	if p.target == nil {
-		p.target, err = p.NewTarget(p.m.Range(), p.m.Serve)
+	chosen, newTarget := &p.target, p.NewTarget
+	if code.Kernel {
+		chosen, newTarget, p.kernels[code.Entries[0]] = &p.kernelTarget, p.NewKernelTarget, true
+	}
+	if *chosen == nil {
+		*chosen, err = newTarget(p.m.Range(), p.m.Serve)
 		must(j, err)
 	}
 	for _, f := range funcs {
-		if p.Verify {
-			must(j, ir.Verify(f, ir.MachineLevel, p.target.Supports))
+		if p.Verify || code.Kernel {
+			must(j, ir.Verify(f, ir.MachineLevel, (*chosen).Supports))
 		}
 	}
-	code.Machine, err = p.target.Install(funcs, code.Entries)
+	code.Machine, err = (*chosen).Install(funcs, code.Entries)
 	must(j, err)
 }
 
@@ -166,6 +193,7 @@ func (p *Policy) Release(code *vm.Code) {
 	if code.Machine != nil {
 		code.Machine.Release()
 	}
+	delete(p.kernels, code.Entries[0])
 	p.freeEntries = append(p.freeEntries, code.Entries...)
 	if r := p.records[code.ID]; r != nil {
 		r.native = nil

@@ -92,6 +92,9 @@ func (p *Policy) Deoptimized(t *vm.Thread, exit vm.Exit) {
 		exit.Reason = trace.ReasonForced
 	}
 	harmless := forced || g != nil && (g.Subject == build.SubjectLoopExit || g.Reason == trace.ReasonForced && g.Subject != build.SubjectInvalidates)
+	if code.Kernel && g != nil {
+		harmless = p.leaveKernel(code, g) || harmless
+	}
 	action, repeated := trace.ActionReprofile, false
 	switch {
 	case exit.Reason == trace.ReasonAssumption:
@@ -101,6 +104,8 @@ func (p *Policy) Deoptimized(t *vm.Thread, exit vm.Exit) {
 		if g != nil {
 			p.updateFailure(g, func(f *failure) { repeated, f.listed = f.listed == code.ID, code.ID })
 		}
+	case code.Kernel:
+		action = trace.ActionRecompile
 	case p.unit(code.Fn, code.Loop).discards+1 >= maxDiscards:
 		action = trace.ActionGiveUp
 	case g == nil || g.Reason == trace.ReasonForced:
@@ -154,6 +159,10 @@ func (p *Policy) learn(t *vm.Thread, code *vm.Code, g *vm.Guard) {
 
 // Invalidated implements vm.Tiers.
 func (p *Policy) Invalidated(code *vm.Code, cause string) {
+	if code.Kernel {
+		p.m.Emit(&trace.Invalidate{Code: code.ID, Cause: cause}, code.Fn, code.Loop)
+		return
+	}
 	fn, u := code.Fn, p.unit(code.Fn, code.Loop)
 	count, wait := p.Calls(fn), p.calls[2]
 	if code.Loop != wholeFunction {

@@ -26,6 +26,7 @@ type record struct {
 	frames  []*bytecode.Proto // by ir.Pos.Frame; nil for a pcall
 	stages  []stage
 	lowered []*ir.Func
+	target  string      // the name of the target that native is for
 	native  target.Code // nil once it has been released
 }
 
@@ -148,7 +149,7 @@ func (p *Policy) Machine(code int, targetName string, list func([]*ir.Func) []ta
 	if err != nil {
 		return nil, err
 	}
-	if targetName == p.TargetName && r.native != nil {
+	if targetName == r.target && r.native != nil {
 		list = func([]*ir.Func) []target.Line { return r.native.Listing() }
 	}
 	for _, l := range list(r.lowered) {

@@ -6,6 +6,7 @@
 package tier
 
 import (
+	"errors"
 	"math/rand/v2"
 	"strconv"
 
@@ -20,13 +21,14 @@ import (
 
 // Config is what a Policy is made with.
 type Config struct {
-	Options       Options
-	TargetName    string
-	NewTarget     func(target.Memory, target.Host) (target.Target, error)
-	KeepListings  bool
-	Verify        bool
-	StressCompile bool // compile as early as possible
-	StressDeopt   bool // fail guards on a seeded schedule
+	Options         Options
+	TargetName      string
+	NewTarget       func(target.Memory, target.Host) (target.Target, error)
+	NewKernelTarget func(target.Memory, target.Host) (target.Target, error)
+	KeepListings    bool
+	Verify          bool
+	StressCompile   bool // compile as early as possible
+	StressDeopt     bool // fail guards on a seeded schedule
 }
 
 // Policy implements vm.Tiers.
@@ -39,13 +41,15 @@ type Policy struct {
 	learns       bool
 	calls, loops [MaxTier + 1]int // the thresholds, by tier
 
-	target      target.Target // made for the first compile
-	pool        *ir.Pool
-	lastCode    int
-	lastEntry   target.Entry
-	freeEntries []target.Entry
-	records     map[int]*record
-	schedule    *rand.Rand // of forced deopts
+	target       target.Target // made for the first compile
+	pool         *ir.Pool
+	kernelTarget target.Target
+	kernels      map[target.Entry]bool
+	lastCode     int
+	lastEntry    target.Entry
+	freeEntries  []target.Entry
+	records      map[int]*record
+	schedule     *rand.Rand // of forced deopts
 }
 
 // wholeFunction stands for a loop's pc where the function itself is meant.
@@ -58,6 +62,7 @@ type function struct {
 	hotLoop  int // the iterations of the loop that is why it is to be optimized early, or 0
 	units    map[int]*unit
 	failures map[int]failure
+	kernel   kernel
 	frozen   map[int]*frozenFeedback
 }
 
@@ -70,7 +75,7 @@ type unit struct {
 
 // New returns the policy of m, and puts it in charge.
 func New(m *vm.Machine, cfg Config) *Policy {
-	p := &Policy{Config: cfg, m: m, values: cfg.Options.Values(), maxTier: cfg.Options.MaxTier(), records: map[int]*record{}}
+	p := &Policy{Config: cfg, m: m, values: cfg.Options.Values(), maxTier: cfg.Options.MaxTier(), records: map[int]*record{}, kernels: map[target.Entry]bool{}}
 	p.learns = p.on("deopt.learn")
 	for tier := 1; tier <= MaxTier; tier++ {
 		name := "tier" + strconv.Itoa(tier)
@@ -97,15 +102,20 @@ func (p *Policy) count(option string) int {
 func (p *Policy) on(option string) bool { return p.values[option] == "on" }
 
 // Close frees all compiled code.
-func (p *Policy) Close() error {
-	if p.target == nil {
-		return nil
+func (p *Policy) Close() (err error) {
+	for _, t := range []target.Target{p.target, p.kernelTarget} {
+		if t != nil {
+			err = errors.Join(err, t.Close())
+		}
 	}
-	return p.target.Close()
+	return err
 }
 
 // Run implements vm.Tiers.
 func (p *Policy) Run(entry target.Entry, base vm.Ref, count int32, thread vm.Ref) int32 {
+	if p.kernelTarget != nil && p.kernels[entry] {
+		return p.kernelTarget.Run(entry, base, count, thread)
+	}
 	return p.target.Run(entry, base, count, thread)
 }
 

@@ -52,7 +52,7 @@ func (p *Policy) actual(t *vm.Thread, exit vm.Exit) string {
 		return fmt.Sprintf("a use of it; it is now %s", p.m.Show(p.result(t, in)))
 	case g.Subject == build.SubjectResult:
 		return p.m.Show(p.result(t, in))
-	case g.Subject >= build.SubjectNone && (g.Reason == trace.ReasonUnreached || g.Reason == trace.ReasonForced || g.Reason == trace.ReasonNotInlined):
+	case g.Subject >= build.SubjectNone && (g.Reason == trace.ReasonUnreached || g.Reason == trace.ReasonForced || g.Reason == trace.ReasonNotInlined || g.Reason == trace.ReasonSlowPath):
 		return "it happen"
 	case g.Subject >= build.SubjectNone:
 		return "otherwise"

@@ -144,7 +144,7 @@ func (t *Thread) Return(values ...Value) int {
 // Call calls the function under the top count slots with them as arguments,
 // replaces them all by its results, and returns how many there are.
 func (t *Thread) Call(count int) int {
-	t.callAcross(t.top-uint32(1+count)*slotSize, count)
+	t.callAcross(t.top-uint32(1+count)*slotSize, count, nil)
 	t.top += uint32(t.count) * slotSize
 	t.ensure(t.top + nativeSlots*slotSize)
 	return t.count
@@ -152,7 +152,7 @@ func (t *Thread) Call(count int) int {
 
 // Call1 calls a function and returns its first result.
 func (t *Thread) Call1(function Value, args ...Value) Value {
-	t.callAcross(t.place(function, args), len(args))
+	t.callAcross(t.place(function, args), len(args), nil)
 	return t.firstResult()
 }
 

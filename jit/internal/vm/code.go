@@ -27,6 +27,8 @@ type Tiers interface {
 	Invalidated(code *Code, cause string)
 	// Release frees code that is invalid and no longer running.
 	Release(code *Code)
+	// Kernel returns fn's code for the kernel target, compiling it after this many items if need be, or nil.
+	Kernel(fn *Function, items int) *Code
 	// Run calls compiled code.
 	Run(entry target.Entry, base Ref, count int32, thread Ref) int32
 }
@@ -47,6 +49,10 @@ type Code struct {
 	// alive: it is invalidated when one dies.
 	Objects []Ref
 	Shapes  []*heap.Shape
+
+	// A kernel is never linked: only Offload enters it. KernelExits counts the items that have left it.
+	Kernel      bool
+	KernelExits int
 
 	Machine target.Code
 
@@ -200,6 +206,7 @@ func (c *Code) AddSite(s *Site) uint32 {
 func (c *Code) Install() {
 	fn := c.Fn
 	switch {
+	case c.Kernel:
 	case c.Loop < 0 && c.Tier == 1:
 		fn.Baseline = c
 	case c.Loop < 0:

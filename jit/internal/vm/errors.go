@@ -75,7 +75,7 @@ func (t *Thread) callHandler() {
 				if nesting == MaxNesting-1 {
 					t.nesting++ // past the limit, or calling the handler would raise that error for ever
 				}
-				t.callAcross(t.place(t.Load(call.base), []Value{t.err}), 1)
+				t.callAcross(t.place(t.Load(call.base), []Value{t.err}), 1, nil)
 				t.err, t.nesting = t.firstResult(), nesting
 			}
 			break

@@ -230,8 +230,8 @@ func (t *Thread) place(function Value, args []Value) Ref {
 	return fn
 }
 
-// callAcross makes a call from Go and waits for its results.
-func (t *Thread) callAcross(fn Ref, count int) {
+// callAcross makes a call from Go and waits for its results. It goes to the callee's kernel, if one is given.
+func (t *Thread) callAcross(fn Ref, count int, kernel *Code) {
 	if t.nesting++; t.nesting == MaxNesting {
 		t.runtimeError("C stack overflow (the limit is %d nested calls)", MaxNesting)
 	} else if t.nesting >= MaxNesting+MaxNesting/10 {
@@ -243,9 +243,11 @@ func (t *Thread) callAcross(fn Ref, count int) {
 	if f := t.frame(); f.native != nil {
 		f.top = fn
 	}
-	if t.Load(fn).Tag == heap.TagClosure {
+	switch {
+	case kernel != nil && t.enterFunction(kernel, &fn, count, 0):
+	case t.Load(fn).Tag == heap.TagClosure:
 		t.call(fn, count, 0)
-	} else {
+	default:
 		t.attempt(func() { t.call(fn, count, 0) }) // it may be a pcall of a Go function, which runs at once
 	}
 	t.run(floor, nil)
