@@ -138,14 +138,31 @@ export interface Bailout {
   end_line?: number;
   end_col?: number;
   at_ns: number;
+  code?: number;
   reason: string;
   message: string;
   callees: CalleeCount[] | null;
 }
 
-export type TraceEvent = Feedback | Compile | Inline | OSR | Deopt | Invalidate | Bailout;
+export interface Offload {
+  seq: number;
+  kind: "offload";
+  chunk?: string;
+  fn?: string;
+  fn_id?: number;
+  line?: number;
+  col?: number;
+  end_line?: number;
+  end_col?: number;
+  at_ns: number;
+  code: number;
+  items: number;
+  deopts: number;
+}
 
-export const eventKinds = ["feedback", "compile", "inline", "osr", "deopt", "invalidate", "bailout"];
+export type TraceEvent = Feedback | Compile | Inline | OSR | Deopt | Invalidate | Bailout | Offload;
+
+export const eventKinds = ["feedback", "compile", "inline", "osr", "deopt", "invalidate", "bailout", "offload"];
 
 export interface Run {
   source: string;

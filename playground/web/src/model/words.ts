@@ -38,10 +38,13 @@ export function headline(event: TraceEvent, history: History): string {
       return `The tier ${history.codes.get(event.code)?.compile.tier} code of ${fn} was thrown away`;
     case "bailout":
       return `The compiler gave up on ${fn}`;
+    case "offload":
+      return `${fn} ran as a kernel for ${count(event.items, "item")}`;
   }
 }
 
 export function whyCompiled({ trigger, osr, count: n, tier }: Compile) {
+  if (trigger === "offload") return `It was offloaded, and had been profiled on ${count(n, "item")}.`;
   const enough = `${count(n, "time")}, which is enough for tier ${tier}.`;
   if (osr) return `This loop had gone round ${enough}`;
   return trigger === "loop" ? "It has a hot loop, and was called again." : `It had been called ${enough}`;

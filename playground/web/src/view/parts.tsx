@@ -106,7 +106,15 @@ export function Glyph({ event }: { event: TraceEvent }) {
       </span>
     );
   }
-  const signs = { feedback: "•", inline: "⊂", osr: "↑", deopt: "", invalidate: "×", bailout: "!" };
+  const signs = {
+    feedback: "•",
+    inline: "⊂",
+    osr: "↑",
+    deopt: "",
+    invalidate: "×",
+    bailout: "!",
+    offload: "»",
+  };
   return (
     <span class={`glyph ${event.kind}`} aria-hidden="true">
       {signs[event.kind]}

@@ -212,6 +212,13 @@ function Details({ store, event }: { store: Store; event: TraceEvent }) {
           <Facts facts={{ Cause: event.cause }} />
         </>
       );
+    case "offload":
+      return (
+        <>
+          <p>A kernel is code that makes no calls. An item that fails a guard goes to the interpreter.</p>
+          <Facts facts={{ Items: number(event.items), "Left the kernel": number(event.deopts) }} />
+        </>
+      );
     case "bailout":
       return (
         <>
