@@ -149,7 +149,7 @@ func TestFloatAfterIntegers(t *testing.T) {
 
 func TestUnderNode(t *testing.T) {
 	t.Parallel()
-	nodetest.Run(t, "-run", "^TestFloatAfterIntegers$", ".")
+	nodetest.Run(t, "-run", "^TestFloatAfterIntegers$|^TestCases$/meaning-control/deep-recursion", ".")
 }
 
 // Emulation is slow, so this runs only in CI, and leaves out the stress modes.

@@ -83,7 +83,10 @@ func watch(t testing.TB, cfg jit.Config) *watched {
 	var err error
 	w.Engine, err = jit.New(cfg)
 	noError(t, err)
-	t.Cleanup(func() { noError(t, w.Close()) })
+	t.Cleanup(func() {
+		noError(t, w.Close())
+		*w = watched{} // a finished test keeps its cleanups, and under Node an engine is hundreds of MB
+	})
 	return w
 }
 

@@ -364,8 +364,8 @@ func (b *builder) tailCall(c call, entry ir.Value) {
 }
 
 func (b *builder) markTailCall() {
-	// The write is a word wide, and the three bytes after the flag are spare.
-	b.write(runtime(b.slotAddress(-1), heap.StackTailCall), b.word(1))
+	at := runtime(b.slotAddress(-1), heap.StackCaller)
+	b.write(at, b.op(ir.Or, b.read(at), b.word(1)))
 }
 
 // shiftDown is moveDown for the values of an inlined frame, most of which are not on the stack.
@@ -454,6 +454,15 @@ func (b *builder) vararg(in bytecode.Instr) {
 		return b.load(at)
 	}
 	known := func(values []*value) {
+		if in.C != bytecode.Multi {
+			// Unlike a call's results, these may go straight to a local, with others live above it.
+			for i := range in.C {
+				if b.set(a+i, b.nilValue()); int(i) < len(values) {
+					b.set(a+i, values[i])
+				}
+			}
+			return
+		}
 		for i, v := range values {
 			b.set(a+int32(i), v)
 		}
