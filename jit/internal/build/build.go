@@ -18,6 +18,7 @@
 package build
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/moonglass/moonglass/jit/internal/heap"
@@ -143,6 +144,7 @@ func Optimized(r *Request) (result *Result, bailout *Bailout) {
 		// Preparing a callee can make a shape with __eq, after the builder has relied on there being none.
 		if settled := inliner.settle(); settled && (!b.assumedEq || !b.m.EqExists()) {
 			b.refuseCalls()
+			b.refuseSize()
 			b.Funcs, b.Entries, b.Decisions = []*ir.Func{b.f}, []target.Entry{r.NewEntry()}, inliner.decisions()
 			if r.Loop >= 0 {
 				b.LoopStarts = map[int]vm.LoopStart{r.Loop: {Entry: b.Entries[0]}}
@@ -177,6 +179,15 @@ func (b *builder) prologue(count ir.Value) {
 	if first := int32(b.Fn.NumParams); b.Fn.IsVararg {
 		extra := b.wide(b.op(ir.Sub, count, b.word(uint32(first))))
 		b.set(first, b.object(heap.TagPack, b.narrow(b.helper(vm.HelperPack, 0, b.wide(b.slotAddress(first)), extra))))
+	}
+}
+
+// refuseSize abandons a compile that the inlining options have let grow past what a machine frame can hold.
+func (b *builder) refuseSize() {
+	const maxSlots, maxInstrs = target.MaxDepth / 4, 100_000
+	if b.Slots > maxSlots || len(b.f.Instrs) > maxInstrs {
+		b.bailOut("too-large", fmt.Sprintf("with its calls inlined it has %d stack slots and %d IR instructions; the limits are %d and %d",
+			b.Slots, len(b.f.Instrs), maxSlots, maxInstrs))
 	}
 }
 

@@ -220,6 +220,12 @@ func (h *Heap) Charge(bytes int64) {
 	}
 }
 
+// Hurry brings the next collection closer, for memory outside the heap that only a collection can free.
+func (h *Heap) Hurry(bytes int64) {
+	h.threshold -= bytes
+	h.Charge(0)
+}
+
 // InDebt reports whether the next poll should collect.
 func (h *Heap) InDebt() bool {
 	return h.used > h.threshold && !h.paused || h.used > h.ceiling || h.cramped

@@ -14,7 +14,7 @@ const (
 // running function say how it was called and, if it is compiled, where it is.
 const (
 	StackSlotSize = 16
-	StackTailCall = 9  // a byte: 1 if the function replaced its caller
+	StackCaller   = 10 // 16 bits: how many slots lower its compiled caller is, doubled, plus 1 if it was tail called
 	StackSite     = 12 // a word: the request number of the site where it waits
 	StackCount    = 12 // a word, in the first slot of an open list: its length
 )

@@ -120,11 +120,11 @@ func (l *lowerer) stop(v ir.Value, in *ir.Instr) (status ir.Value) {
 		site := d.site(vm.SiteCall)
 		site.Callee, site.Catches = info.Base, info.Catches
 		l.storeAll(stores)
-		tail := l.word(0)
+		link := uint32(info.Base) << 1
 		if info.Tail {
-			tail = l.word(1)
+			link |= 1
 		}
-		l.emit(ir.Store8, ir.Void, slotOffset(info.Base-1)+heap.StackTailCall, l.base, tail)
+		l.emit(ir.Store16, ir.Void, slotOffset(info.Base-1)+heap.StackCaller, l.base, l.word(link))
 		l.emit(ir.Store, ir.Void, slotOffset(-1)+heap.StackSite, l.base, l.word(l.code.AddSite(site)))
 		status = l.emit(ir.CallCode, ir.I32, slotOffset(info.Base), l.arg(in.Args[0]), l.arg(in.Args[1]))
 		unwindUnless(l.test(ir.Le, l.word(uint32(info.Want)), status))

@@ -22,6 +22,15 @@ const (
 	maxBaselineSize  = 20_000
 )
 
+const (
+	// bytesPerInstruction is roughly what code costs on the dearer target. It is
+	// the same on both, as it decides when to collect.
+	bytesPerInstruction = 128
+	// unwindEvery is how many pieces of code are released before all compiled
+	// frames are made to unwind: only then can wazero give their memory back.
+	unwindEvery = 512
+)
+
 // job is one compile.
 type job struct {
 	fn      *vm.Function
@@ -73,16 +82,18 @@ func (p *Policy) compile(j job) *vm.Code {
 		assumption.Add(code)
 	}
 	code.Install()
+	size := 0
+	for _, f := range lowered {
+		size += f.Size()
+	}
+	p.m.Hurry(int64(size) * bytesPerInstruction)
 
 	if !p.m.Listening() {
 		return code
 	}
 	event := &trace.Compile{
 		Code: code.ID, Tier: j.tier, Target: p.TargetName, OSR: j.where != wholeFunction,
-		Trigger: j.trigger, Count: j.count, Guards: guards, TimeNS: int64(time.Since(started)),
-	}
-	for _, f := range lowered {
-		event.Size += f.Size()
+		Trigger: j.trigger, Count: j.count, Size: size, Guards: guards, TimeNS: int64(time.Since(started)),
 	}
 	if code.Kernel {
 		event.Target = "kernel"
@@ -192,6 +203,9 @@ func (p *Policy) install(j job, code *vm.Code, funcs []*ir.Func) {
 func (p *Policy) Release(code *vm.Code) {
 	if code.Machine != nil {
 		code.Machine.Release()
+	}
+	if p.released++; p.released%unwindEvery == 0 {
+		p.m.UnwindAll()
 	}
 	delete(p.kernels, code.Entries[0])
 	p.freeEntries = append(p.freeEntries, code.Entries...)

@@ -46,6 +46,7 @@ type Policy struct {
 	kernelTarget target.Target
 	kernels      map[target.Entry]bool
 	lastCode     int
+	released     int
 	lastEntry    target.Entry
 	freeEntries  []target.Entry
 	records      map[int]*record

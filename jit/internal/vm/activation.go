@@ -33,6 +33,7 @@ type activation struct {
 	index  int // of its record in the thread's frames; base is there too
 	// span is how far above the base the waiting frames' bases reach, exclusive.
 	span     uint32
+	last     uint32 // and how far above it the innermost one's is
 	depth    uint32 // slots of machine stack that outer activations stand for
 	barriers int
 	doomed   bool
@@ -56,6 +57,27 @@ func (m *Machine) machineFrames(first Ref, span uint32) iter.Seq2[Ref, *Site] {
 
 func (act *activation) machineFrames() iter.Seq2[Ref, *Site] {
 	return act.thread.machineFrames(act.thread.frames[act.index].base, act.span)
+}
+
+// innermostFirst is machineFrames in reverse.
+func (act *activation) innermostFirst() iter.Seq2[Ref, *Site] {
+	return func(yield func(Ref, *Site) bool) {
+		t := act.thread
+		first := t.frames[act.index].base
+		for base := first + act.last; act.span > 0; base -= t.callerDistance(base) {
+			if !yield(base, t.site(t.U32(base-slotSize+heap.StackSite))) || base == first {
+				return
+			}
+		}
+	}
+}
+
+func (m *Machine) callerDistance(base Ref) uint32 {
+	return uint32(uint16(m.U32(base-slotSize+heap.StackCaller))>>1) * slotSize
+}
+
+func (m *Machine) tailFlag(base Ref) frameFlags {
+	return frameFlags(m.U8(base-slotSize+heap.StackCaller)) & frameTail
 }
 
 func (m *Machine) site(request uint32) *Site { return m.compiled.sites[request-firstSiteRequest] }
@@ -102,7 +124,7 @@ func (t *Thread) enter(entry target.Entry, base Ref, count int32, flags frameFla
 	t.push(base, base).act = act
 	outerLimit := t.U32(t.Ref + heap.ThreadLimit)
 	t.SetU32(t.Ref+heap.ThreadLimit, uint32(min(uint64(t.stackEnd), uint64(base)+uint64(target.MaxDepth-act.depth)*slotSize)))
-	t.SetU8(base-slotSize+heap.StackTailCall, uint8(flags&frameTail))
+	t.SetU32(base-slotSize+heap.StackCaller, uint32(flags&frameTail))
 
 	status := t.Tiers.Run(entry, base, count, t.Ref)
 
@@ -285,13 +307,7 @@ func (m *Machine) compiledRoots() (roots []Value) {
 
 // compiledCalls yields the calls that an activation stands for, innermost first.
 func (t *Thread) compiledCalls(record *frame, yield func(CallInfo) bool) bool {
-	var buffer [16]Ref
-	bases := buffer[:0]
-	for base := range record.act.machineFrames() {
-		bases = append(bases, base)
-	}
-	for _, base := range slices.Backward(bases) {
-		site := t.site(t.U32(base - slotSize + heap.StackSite))
+	for base, site := range record.act.innermostFirst() {
 		for i := len(site.Frames) - 1; i >= 0; i-- {
 			sf := &site.Frames[i]
 			f := t.describeFrame(&frame{}, base, sf)
@@ -321,8 +337,8 @@ func (t *Thread) peek(c CallInfo, at Ref) (Value, bool) {
 	return t.Load(at), true
 }
 
-// unwindAll dooms every activation.
-func (m *Machine) unwindAll() {
+// UnwindAll dooms every activation.
+func (m *Machine) UnwindAll() {
 	for _, act := range m.compiled.active {
 		act.doomed = true
 	}

@@ -65,7 +65,7 @@ func (t *Thread) CollectGarbage() {
 	}, t.dropWeak)
 	// Compiled code takes it that a poll changes nothing it can see.
 	if cleared || t.HasPendingFinalizers() {
-		t.unwindAll()
+		t.UnwindAll()
 	}
 	t.RunFinalizers()
 }

@@ -19,6 +19,7 @@ func (m *Machine) Serve(request, base uint32, arg int32) (status int32) {
 	act := m.compiled.active[len(m.compiled.active)-1]
 	record := &t.frames[act.index]
 	act.span, record.top = base-record.base, base
+	act.last = act.span - m.callerDistance(base)
 	var site *Site
 	if request != 0 {
 		site = m.site(request)
@@ -45,10 +46,6 @@ func (m *Machine) Serve(request, base uint32, arg int32) (status int32) {
 	return t.conclude(act, site)
 }
 
-func (t *Thread) tailFlag(base Ref) frameFlags {
-	return frameFlags(t.U8(base-slotSize+heap.StackTailCall)) & frameTail
-}
-
 // serveSite begins a request. It may leave frames above the activation for conclude to run.
 func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
 	switch site.Kind {
@@ -60,7 +57,7 @@ func (t *Thread) serveSite(act *activation, site *Site, base Ref, arg int32) {
 		return
 	}
 	t.SetU32(base-slotSize+heap.StackSite, site.Request)
-	act.span++
+	act.last, act.span = act.span, act.span+1
 	sf := &site.Frames[len(site.Frames)-1]
 	if site.Kind == SitePoll {
 		t.poll()
@@ -183,9 +180,10 @@ func (t *Thread) popShadow(site *Site) int32 {
 func (t *Thread) catchCompiled(act *activation) bool {
 	var catcher *Site
 	var pcallBase Ref
-	for base, site := range act.machineFrames() {
+	for base, site := range act.innermostFirst() {
 		if i := site.protects(); i >= 0 {
 			catcher, pcallBase = site, base+uint32(site.Frames[i].Base)*slotSize
+			break
 		}
 	}
 	if catcher == nil || !catcher.Catches || t.hasClosable(pcallBase) || t.overflow {
