@@ -71,6 +71,7 @@ type Result struct {
 	Objects   []heap.Ref
 	Shapes    []*heap.Shape
 	Decisions []Decision
+	Generic   []trace.Place // the megamorphic sites that have no cases, if the Request is to Describe
 }
 
 // Frame is the compiled function, or a call that was inlined into it.

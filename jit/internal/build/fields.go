@@ -59,6 +59,9 @@ func (b *builder) shapesFor(object *value, shapes []*heap.Shape, megamorphic boo
 		return []*heap.Shape{s}, false
 	}
 	if megamorphic {
+		if b.Describe && !b.dead() {
+			b.Generic = append(b.Generic, b.frame.fn.Place(b.pc))
+		}
 		return nil, true
 	}
 	return shapes, len(shapes) == 0 || !b.speculating()

@@ -49,6 +49,8 @@ type Decision struct {
 	Depth      int
 	Cost       int
 	BudgetLeft int
+	Parent     int // the number, from 1, of the decision that inlined the caller
+	Runs       float64
 }
 
 const (
@@ -66,6 +68,7 @@ type callSite struct {
 	runs     float64 // per run of the compiled code
 	reached  bool    // by the attempt in progress
 	rank     int     // its place in the order of spending, from 1; 0 if it was not picked
+	number   int     // its place among the decisions, from 1
 }
 
 type inliner struct {
@@ -171,6 +174,7 @@ func (in *inliner) objection(b *builder, site *callSite, fixedArgs bool) string 
 	case site.fn.Irreducible:
 		return "irreducible"
 	case limits.Mode != InlineBudget && site.Depth > limits.Depth:
+		site.Reason = "too deep"
 		b.bailOut("too-deep", fmt.Sprintf("inlining %s went deeper than inline.depth=%d", site.fn.Name, limits.Depth))
 	case limits.Mode != InlineBudget:
 	case site.Depth > limits.Depth:
@@ -227,7 +231,8 @@ func (in *inliner) decisions() []Decision {
 		if site.Inlined {
 			left -= site.Cost
 		}
-		site.BudgetLeft = left
+		site.number = i + 1
+		site.BudgetLeft, site.Parent, site.Runs = left, site.parent.number, site.runs
 		decisions[i] = site.Decision
 	}
 	return decisions

@@ -23,7 +23,7 @@ type value struct {
 	// A boolean that is the outcome of a test.
 	cond ir.Value
 	// If subject is set, it is true just when subject's tag is in subjectTags; or
-	// it is the string type(subject), and subjectTags is empty.
+	// it is the string type(subject).
 	subject     *value
 	subjectTags heap.TagSet
 }

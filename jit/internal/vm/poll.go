@@ -31,6 +31,9 @@ func (m *Machine) tick() bool {
 }
 
 func (t *Thread) poll() {
+	if t.Listening() {
+		t.sample()
+	}
 	if t.OnPoll != nil {
 		t.OnPoll()
 	}
@@ -137,9 +140,17 @@ func (m *Machine) dropWeak() {
 	m.functions = slices.DeleteFunc(m.functions, func(fn *Function) bool { return !m.Marked(fn.Ref) })
 	for _, fn := range m.functions {
 		m.sweepFeedback(fn)
-		for _, up := range fn.Upvalues {
-			if v := &fn.Chunk.Variables[up.Variable]; v.Cell != 0 && !m.Marked(v.Cell) {
+		sweep := func(variable int) {
+			if v := &fn.Chunk.Variables[variable]; v.Cell != 0 && !m.Marked(v.Cell) {
 				v.Cell = 0
+			}
+		}
+		for _, up := range fn.Upvalues {
+			sweep(up.Variable)
+		}
+		for _, local := range fn.Locals {
+			if local.Captured {
+				sweep(local.Variable)
 			}
 		}
 	}
