@@ -167,6 +167,14 @@ func (e *Engine) Finalize(ctx context.Context) error {
 	})
 }
 
+// Summarize sends the profile and exits events of all that has run since it was last called.
+// The counts of calls and iterations are totals since the engine started.
+func (e *Engine) Summarize() {
+	if !e.closed && e.m.Listening() {
+		e.m.Summarize(e.policy.Calls)
+	}
+}
+
 // Stack returns the innermost calls in progress, with their locals.
 func (e *Engine) Stack() []trace.Frame {
 	const most = 100

@@ -21,7 +21,7 @@ var update = flag.Bool("update", false, "rewrite the generated TypeScript types"
 func eventTypes() []trace.Event {
 	return []trace.Event{
 		&trace.Feedback{}, &trace.Compile{}, &trace.Inline{}, &trace.OSR{},
-		&trace.Deopt{}, &trace.Invalidate{}, &trace.Bailout{}, &trace.Offload{},
+		&trace.Deopt{}, &trace.Invalidate{}, &trace.Bailout{}, &trace.Offload{}, &trace.Profile{}, &trace.Exits{},
 	}
 }
 

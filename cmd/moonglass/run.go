@@ -111,7 +111,11 @@ func (s *script) run(cfg jit.Config, after func(*jit.Engine) error) (err error) 
 		return err
 	}
 	if s.Log {
-		listen(&cfg, func(e trace.Event) { fmt.Fprintln(os.Stderr, trace.Log(e)) })
+		listen(&cfg, func(e trace.Event) {
+			if trace.Notable(e) {
+				fmt.Fprintln(os.Stderr, trace.Log(e))
+			}
+		})
 	}
 	var events bufio.Writer // it keeps its first error for Flush
 	if s.Trace != "" {
@@ -138,6 +142,7 @@ func (s *script) run(cfg jit.Config, after func(*jit.Engine) error) (err error) 
 		defer func() { finally(errors.Join(events.Flush(), file.Close())) }()
 	}
 	defer func() {
+		engine.Summarize()
 		// If the script failed, that is the likely reason for a failure here.
 		failure := after(engine)
 		if _, failed := errors.AsType[*jit.Error](err); !failed {

@@ -11,10 +11,8 @@ type Event interface {
 	Head() *Header
 }
 
-// Header says which event this is and which code it concerns.
-type Header struct {
-	Seq     int    `json:"seq"`
-	Kind    string `json:"kind"`
+// Place is a piece of source in a function.
+type Place struct {
 	Chunk   string `json:"chunk,omitempty"`
 	Fn      string `json:"fn,omitempty"`
 	FnID    int    `json:"fn_id,omitempty"` // tells apart functions of one name
@@ -22,7 +20,14 @@ type Header struct {
 	Col     int    `json:"col,omitempty"`
 	EndLine int    `json:"end_line,omitempty"`
 	EndCol  int    `json:"end_col,omitempty"` // just past the end
-	AtNS    int64  `json:"at_ns"`             // since the engine started
+}
+
+// Header says which event this is and which code it concerns.
+type Header struct {
+	Seq  int    `json:"seq"`
+	Kind string `json:"kind"`
+	Place
+	AtNS int64 `json:"at_ns"` // since the engine started
 }
 
 // Head implements Event.
@@ -54,6 +59,14 @@ type Feedback struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	Seen string `json:"seen"` // all that it has seen, in words
+	// Cases lists the shapes or callees of a site that has just become megamorphic.
+	Cases []Case `json:"cases,omitempty"`
+}
+
+// Case is a shape and where a table was first given it, or a callee and its definition.
+type Case struct {
+	Name   string `json:"name"`
+	Origin Place  `json:"origin"` // empty if no Lua code made it
 }
 
 // Compile reports new machine code.
@@ -68,18 +81,22 @@ type Compile struct {
 	Size    int    `json:"size"`    // in IR instructions, so alike on every target
 	Guards  int    `json:"guards"`
 	TimeNS  int64  `json:"time_ns"`
+	// Generic lists the megamorphic sites at which tier 2 code has no test of a shape, only a look-up.
+	Generic []Place `json:"generic,omitempty"`
 }
 
 // Inline reports one decision of the inliner, before the Compile or Bailout that it is part of.
 type Inline struct {
 	Header
-	Code       int    `json:"code"`
-	Callee     string `json:"callee"`
-	Inlined    bool   `json:"inlined"`
-	Reason     string `json:"reason"`
-	Depth      int    `json:"depth"`
-	Cost       int    `json:"cost"`
-	BudgetLeft int    `json:"budget_left"`
+	Code       int     `json:"code"`
+	Callee     string  `json:"callee"`
+	Inlined    bool    `json:"inlined"`
+	Reason     string  `json:"reason"`
+	Depth      int     `json:"depth"`
+	Cost       int     `json:"cost"`
+	BudgetLeft int     `json:"budget_left"`
+	Parent     int     `json:"parent"` // the Seq of the decision that inlined the caller, or 0
+	Runs       float64 `json:"runs"`   // how often the call is expected to run each time that the code does
 }
 
 // OSR reports the first time that a running loop moves into a piece of code.
@@ -121,6 +138,7 @@ type Invalidate struct {
 	Header
 	Code  int    `json:"code"`
 	Cause string `json:"cause"`
+	By    *Place `json:"by,omitempty"` // what was running when an assumption broke
 }
 
 // Bailout reports a compile that was abandoned.
@@ -129,7 +147,9 @@ type Bailout struct {
 	Code    int           `json:"code,omitempty"` // that the Inline events before it name
 	Reason  string        `json:"reason"`
 	Message string        `json:"message"`
-	Callees []CalleeCount `json:"callees"` // most frequent first
+	Callees []CalleeCount `json:"callees"`           // most frequent first
+	Trigger string        `json:"trigger,omitempty"` // as in Compile
+	TimeNS  int64         `json:"time_ns"`
 }
 
 // Offload reports a run of items through a kernel.
@@ -138,6 +158,26 @@ type Offload struct {
 	Code   int `json:"code"`
 	Items  int `json:"items"`
 	Deopts int `json:"deopts"` // items that were handed to the interpreter
+}
+
+// Profile reports, at the end of a run, how much ran in one piece of code, or in
+// the interpreter's form of one function. The engine takes a sample at each poll.
+type Profile struct {
+	Header
+	Code    int   `json:"code"` // 0 for the interpreter
+	Tier    int   `json:"tier"`
+	Samples int   `json:"samples"`
+	TimeNS  int64 `json:"time_ns"` // that led up to those samples, less compile time
+	// With code 0: the function's calls and loop iterations in tiers 0 and 1. Tier 2 counts neither.
+	Calls      int `json:"calls"`
+	Iterations int `json:"iterations"`
+}
+
+// Exits reports, at the end of a run, how often a Deopt that changed nothing was repeated unlisted.
+type Exits struct {
+	Header
+	Code  int `json:"code"`
+	Count int `json:"count"`
 }
 
 // CalleeCount says how often a function had been inlined.
@@ -163,6 +203,10 @@ func KindOf(e Event) string {
 		return "invalidate"
 	case *Offload:
 		return "offload"
+	case *Profile:
+		return "profile"
+	case *Exits:
+		return "exits"
 	default:
 		return "bailout"
 	}

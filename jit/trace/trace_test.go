@@ -11,7 +11,7 @@ func TestWrittenForms(t *testing.T) {
 		event             Event
 		kind, fields, log string
 	}{
-		{&Feedback{Op: "Add", To: Polymorphic, Seen: "integer|float"}, "feedback", "site from to", "Add is polymorphic: integer|float"},
+		{&Feedback{Op: "Add", To: Polymorphic, Seen: "integer|float"}, "feedback", "site from to", "the operator at column 5 is now polymorphic: integer|float"},
 		{
 			&Compile{Code: 2, Tier: 1, OSR: true, Trigger: "loop", Count: 500, Size: 40, Guards: 3, TimeNS: 250_000},
 			"compile", "code tier target osr trigger size time_ns",
@@ -30,8 +30,11 @@ func TestWrittenForms(t *testing.T) {
 		},
 		{&Invalidate{Code: 2, Cause: "'<g>' was assigned"}, "invalidate", "code cause", "#2: '<g>' was assigned"},
 		{&Bailout{Reason: "too-deep", Message: "why"}, "bailout", "reason message callees", "too-deep: why"},
+		{&Offload{Code: 2, Items: 90, Deopts: 4}, "offload", "code items deopts", "#2: 90 items, of which 4 left the kernel"},
+		{&Profile{Code: 2, Tier: 1, Samples: 3, TimeNS: 2e6}, "profile", "code tier samples calls iterations time_ns", "#2, tier 1: about 2.0 ms; samples: 3"},
+		{&Exits{Code: 2, Count: 7}, "exits", "code count", "#2: further exits here, not listed: 7"},
 	} {
-		*c.event.Head() = Header{Seq: 1, Kind: KindOf(c.event), Chunk: "a.lua", Fn: "f", Line: 3, Col: 5, AtNS: 1_500_000}
+		*c.event.Head() = Header{Seq: 1, Kind: KindOf(c.event), Place: Place{Chunk: "a.lua", Fn: "f", Line: 3, Col: 5}, AtNS: 1_500_000}
 		var line strings.Builder
 		var object map[string]any
 		if err := WriteJSON(&line, c.event); err != nil || json.Unmarshal([]byte(line.String()), &object) != nil {

@@ -67,6 +67,14 @@ func (b *builder) shapesFor(object *value, shapes []*heap.Shape, megamorphic boo
 	return shapes, len(shapes) == 0 || !b.speculating()
 }
 
+func (b *builder) fieldShapes(f *field, profile *vm.SiteProfile) (shapes []*heap.Shape, others bool) {
+	shapes, others = b.shapesFor(f.object, profile.Shapes, f.fb.Flags&vm.Megamorphic != 0)
+	if len(shapes) == 0 && b.Tier == 2 && profile.OwnMeta != nil {
+		shapes = []*heap.Shape{profile.OwnMeta}
+	}
+	return shapes, others
+}
+
 // watched returns the shape of a constant that is a watched table. Nothing about
 // such a table needs checking: the code is told when it changes.
 func (b *builder) watched(v *value) *heap.Shape {
@@ -104,7 +112,7 @@ func (b *builder) getField(in bytecode.Instr, fb *vm.Instruction, profile *vm.Si
 		complete = b.routable(s, f.key.Ref())
 		c.when(complete, func() { route(f.object, s, ir.None) })
 	} else if tags&tables != 0 {
-		shapes, others := b.shapesFor(f.object, profile.Shapes, fb.Flags&vm.Megamorphic != 0)
+		shapes, others := b.fieldShapes(&f, profile)
 		usable := slices.DeleteFunc(slices.Clone(shapes), func(s *heap.Shape) bool {
 			return !b.routable(s, f.key.Ref()) || s.Watch != nil && s.Watch.Table == b.m.StringProxy
 		})
@@ -158,6 +166,14 @@ func (b *builder) followRoute(f *field, receiver *value, s *heap.Shape, proof ir
 		case heap.FallSlot:
 			holder := b.ref(b.constant(heap.Table(route.Holder)))
 			b.fieldFound(f, receiver, b.load(b.fieldSlot(holder, b.m.ShapeOf(route.Holder), route.HolderSlot, ir.None)), false)
+		case heap.FallOwnMeta:
+			b.orElse(func() {
+				lookUp := func(table ir.Value, key heap.Ref) *value {
+					return b.entryLoad(b.cacheEntry(table, b.word(key), false), table)
+				}
+				class := lookUp(b.read(header(b.ref(receiver), heap.TableMeta)), b.m.Names[heap.NameIndex])
+				b.fieldFound(f, receiver, lookUp(b.ref(b.requireTags(class, tables, SubjectNone)), f.key.Ref()), true)
+			}, b.slow)
 		case heap.FallCall:
 			if f.in.Op == bytecode.Self {
 				// The receiver's register is not in the state of the call.
@@ -271,7 +287,7 @@ func (b *builder) setField(in bytecode.Instr, fb *vm.Instruction, profile *vm.Si
 	}
 	storable := func(s *heap.Shape) bool {
 		plan, ok := b.m.PlanStore(s, f.key.Ref())
-		return ok && (!plan.Moves || plan.After.Capacity()*heap.SlotSize <= heap.MaxInlineSize) || b.newIndexHandler(s, f.key.Ref(), nil).IsFunction()
+		return overwritable(s, f.key.Ref()) || ok && (!plan.Moves || plan.After.Capacity()*heap.SlotSize <= heap.MaxInlineSize) || b.newIndexHandler(s, f.key.Ref(), nil).IsFunction()
 	}
 	store := func(table *value, s *heap.Shape, proof ir.Value) { b.storeField(&f, table, s, proof) }
 	var c cases
@@ -283,7 +299,7 @@ func (b *builder) setField(in bytecode.Instr, fb *vm.Instruction, profile *vm.Si
 			store(f.object, s, ir.None)
 		})
 	} else if tags&tables != 0 {
-		shapes, others := b.shapesFor(f.object, profile.Shapes, fb.Flags&vm.Megamorphic != 0)
+		shapes, others := b.fieldShapes(&f, profile)
 		usable := slices.DeleteFunc(slices.Clone(shapes), func(s *heap.Shape) bool { return !storable(s) })
 		complete = !others && len(usable) == len(shapes)
 		b.byShape(&c, &f, usable, store)
@@ -297,11 +313,14 @@ func (b *builder) setField(in bytecode.Instr, fb *vm.Instruction, profile *vm.Si
 		b.withShape(table, nil)
 	})
 	c.when(!complete && fb.Flags&vm.SawHash != 0, func() {
-		b.hashStore(b.requireTags(f.object, tables, f.subject), b.constant(f.key), b.operand(in.B), f.subject)
+		b.hashStore(b.requireTags(f.object, tables, f.subject), b.constant(f.key), b.operand(in.B), f.subject, false)
 	})
 	b.slowCase(&c, !complete || tags&^tables != 0)
 	b.try(c)
 }
+
+// overwritable reports whether a field can be stored to while it is not nil, whatever __newindex there may be.
+func overwritable(s *heap.Shape, key heap.Ref) bool { return s.Watch == nil && s.Slot(key) >= 0 }
 
 // newIndexHandler returns the __newindex that a store of key is sure to call, or nil.
 func (b *builder) newIndexHandler(s *heap.Shape, key heap.Ref, needs *[]*heap.Property) heap.Value {
@@ -318,7 +337,14 @@ func (b *builder) newIndexHandler(s *heap.Shape, key heap.Ref, needs *[]*heap.Pr
 func (b *builder) storeField(f *field, table *value, s *heap.Shape, proof ir.Value) {
 	v, ref := b.operand(f.in.B), b.ref(table)
 	plan, ok := b.m.PlanStore(s, f.key.Ref())
-	if !ok {
+	if !ok && overwritable(s, f.key.Ref()) {
+		at := b.fieldSlot(ref, s, plan.Slot, proof)
+		b.orElse(func() {
+			b.requireTags(b.load(at), heap.AnyTag&^heap.TagNil.Set(), SubjectNone)
+			b.store(at, v)
+		}, b.slow)
+		return
+	} else if !ok {
 		handler := b.newIndexHandler(s, f.key.Ref(), &plan.Needs)
 		b.assume(plan.Needs)
 		b.callMetamethod(f.in, handler, table, b.constant(f.key), v)

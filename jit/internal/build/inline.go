@@ -19,9 +19,7 @@ import (
 	"slices"
 
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
-	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/internal/vm"
-	"github.com/moonglass/moonglass/jit/ir"
 	"github.com/moonglass/moonglass/jit/trace"
 )
 
@@ -279,28 +277,4 @@ func (b *builder) inline(c call, fn *vm.Function, site *callSite) {
 	if !c.tail {
 		b.bind(callee.returns)
 	}
-}
-
-// pack makes a pack of extra arguments, which escape analysis can usually remove.
-func (b *builder) pack(first, count int32) *value {
-	contents := make([]*value, count)
-	for i := range contents {
-		contents[i] = b.get(first + int32(i))
-	}
-	var ref ir.Value
-	if size := heap.PackSize(int(count)); size <= heap.MaxInlineSize {
-		ref = b.allocate(size)
-		b.write(fixed(ref, heap.PackCount, "count"), b.word(uint32(count)))
-		for i, v := range contents {
-			b.store(fixed(ref, heap.PackSize(i), "argument"), v)
-		}
-	} else {
-		for i := range count {
-			b.spill(first + i)
-		}
-		ref = b.narrow(b.helper(vm.HelperPack, 0, b.wide(b.slotAddress(first)), b.long(int64(count))))
-	}
-	pack := b.object(heap.TagPack, ref)
-	pack.made = &made{contents: contents}
-	return pack
 }

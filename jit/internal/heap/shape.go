@@ -20,6 +20,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/moonglass/moonglass/jit/trace"
 )
 
 // MaxSlots is how many keys a shape can hold. Later ones go to the hash part.
@@ -48,6 +50,9 @@ type Shape struct {
 	MetaKind   MetaKind
 	Meta       Ref
 	Watch      *Watch // set if the shape belongs to one watched table
+
+	// Origin is where a table was first given the shape. It is kept only for a listener.
+	Origin *trace.Place
 
 	bare        *Shape // the same keys with no metatable
 	transitions map[transition]*Shape

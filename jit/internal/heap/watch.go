@@ -113,6 +113,7 @@ func (h *Heap) Watch(t Ref) *Watch {
 func (h *Heap) reshapeWatched(t Ref, w *Watch, kind MetaKind, meta Ref) *Shape {
 	old := h.ShapeOf(t)
 	s := h.register(&Shape{Keys: slices.Clone(old.Keys), Inline: old.Inline, Dictionary: old.Dictionary, MetaKind: kind, Meta: meta, Watch: w})
+	s.Origin = old.Origin
 	h.SetU32(t+TableShape, s.Word)
 	return s
 }

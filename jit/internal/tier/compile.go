@@ -51,7 +51,7 @@ func (p *Policy) compile(j job) *vm.Code {
 	p.pool.Reset()
 	result, bailout := p.build(j)
 	if bailout != nil {
-		p.bailOut(j, bailout)
+		p.bailOut(j, bailout, started)
 	}
 	if result == nil {
 		return nil
@@ -93,7 +93,7 @@ func (p *Policy) compile(j job) *vm.Code {
 	}
 	event := &trace.Compile{
 		Code: code.ID, Tier: j.tier, Target: p.TargetName, OSR: j.where != wholeFunction,
-		Trigger: j.trigger, Count: j.count, Size: size, Guards: guards, TimeNS: int64(time.Since(started)),
+		Trigger: j.trigger, Count: j.count, Size: size, Guards: guards, TimeNS: p.m.CompileTime(started), Generic: result.Generic,
 	}
 	if code.Kernel {
 		event.Target = "kernel"
@@ -104,18 +104,23 @@ func (p *Policy) compile(j job) *vm.Code {
 }
 
 func (p *Policy) reportDecisions(code int, decisions []build.Decision) {
+	seqs := []int{0}
 	for _, d := range decisions {
-		p.m.Emit(&trace.Inline{
+		event := &trace.Inline{
 			Code: code, Callee: d.Callee, Inlined: d.Inlined, Reason: d.Reason, Depth: d.Depth, Cost: d.Cost, BudgetLeft: d.BudgetLeft,
-		}, d.Caller, d.PC)
+			Parent: seqs[d.Parent], Runs: d.Runs,
+		}
+		p.m.Emit(event, d.Caller, d.PC)
+		seqs = append(seqs, event.Seq)
 	}
 }
 
-func (p *Policy) bailOut(j job, bailout *build.Bailout) {
+func (p *Policy) bailOut(j job, bailout *build.Bailout, started time.Time) {
 	if !j.isKernel() {
 		p.unit(j.fn, j.loop).gaveUp = true
 	}
 	event := &trace.Bailout{Reason: bailout.Reason, Message: bailout.Message, Callees: append([]trace.CalleeCount{}, bailout.Callees...)}
+	event.Trigger, event.TimeNS = j.trigger, p.m.CompileTime(started)
 	if len(bailout.Decisions) > 0 {
 		p.lastCode++
 		event.Code = p.lastCode

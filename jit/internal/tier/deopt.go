@@ -113,6 +113,8 @@ func (p *Policy) Deoptimized(t *vm.Thread, exit vm.Exit) {
 	}
 	if p.m.Listening() && !repeated {
 		p.report(t, exit, action)
+	} else if p.m.Listening() {
+		p.m.CountExit(code, g)
 	}
 	if harmless {
 		return
@@ -159,8 +161,8 @@ func (p *Policy) learn(t *vm.Thread, code *vm.Code, g *vm.Guard) {
 
 // Invalidated implements vm.Tiers.
 func (p *Policy) Invalidated(code *vm.Code, cause string) {
+	p.reportInvalidation(code, cause)
 	if code.Kernel {
-		p.m.Emit(&trace.Invalidate{Code: code.ID, Cause: cause}, code.Fn, code.Loop)
 		return
 	}
 	fn, u := code.Fn, p.unit(code.Fn, code.Loop)
@@ -174,7 +176,6 @@ func (p *Policy) Invalidated(code *vm.Code, cause string) {
 		wait <<= min(2*(u.discards-1), longestBackoff)
 	}
 	u.optimizeAt = count + wait
-	p.m.Emit(&trace.Invalidate{Code: code.ID, Cause: cause}, fn, code.Loop)
 	if u.gaveUp = u.discards >= maxDiscards; u.gaveUp {
 		p.m.Emit(&trace.Bailout{
 			Reason: "too-many-deopts", Message: "its optimized code has been thrown away too often", Callees: []trace.CalleeCount{},

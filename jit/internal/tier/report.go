@@ -36,6 +36,17 @@ func (p *Policy) report(t *vm.Thread, exit vm.Exit, action string) {
 	p.m.Emit(event, fn, pc)
 }
 
+func (p *Policy) reportInvalidation(code *vm.Code, cause string) {
+	if !p.m.Listening() {
+		return
+	}
+	event := &trace.Invalidate{Code: code.ID, Cause: cause}
+	if !code.Valid() {
+		event.By = p.m.Running.Place()
+	}
+	p.m.Emit(event, code.Fn, code.Loop)
+}
+
 func (p *Policy) actual(t *vm.Thread, exit vm.Exit) string {
 	g := exit.Site.Guard
 	in := g.Fn.Code[g.PC]

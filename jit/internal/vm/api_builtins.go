@@ -141,6 +141,7 @@ func setMetatable(t *Thread) int {
 	} else {
 		t.SetMetatable(table, meta.Ref())
 	}
+	t.noteOrigin(table)
 	return t.Return(heap.Table(table))
 }
 

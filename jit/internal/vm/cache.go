@@ -21,6 +21,7 @@ func (t *Thread) getField(f *frame, in *Instruction, object Value) outcome {
 		t.noteShape(f, in, &f.profile().Shapes, table)
 		t.noteWhere(f, in, table, key.Ref())
 		t.cacheLoad(f.pc, f.pc, table, key.Ref())
+		t.cacheOwnMeta(table, key.Ref())
 	}
 	t.note(f, in, object.Tag.Set(), 0, 0, 0)
 	return t.index(object, key, in.B)
@@ -36,13 +37,30 @@ func (t *Thread) noteWhere(f *frame, in *Instruction, table, key Ref) {
 	}
 }
 
+// cacheOwnMeta makes entries for the two steps from a metatable that is not watched to an inherited field.
+func (t *Thread) cacheOwnMeta(table, key Ref) {
+	if t.ShapeOf(table).MetaKind != heap.MetaUnknown {
+		return
+	}
+	if class := t.Metamethod(table, heap.NameIndex); class.Tag == heap.TagTable {
+		t.cacheKey(t.U32(table+heap.TableMeta), t.Names[heap.NameIndex])
+		t.WatchChain(class.Ref())
+		t.cacheLoad(0, key, class.Ref(), key)
+	}
+}
+
+// cacheKey makes an entry for a computed key, if it has a slot. Following
+// __index for any string at all would make a property of each.
+func (t *Thread) cacheKey(table, key Ref) {
+	if t.ShapeOf(table).Slot(key) >= 0 {
+		t.cacheLoad(0, key, table, key)
+	}
+}
+
 // cacheLoad makes an entry for a load, if the route allows one.
 func (t *Thread) cacheLoad(site Ref, name uint32, table, key Ref) {
 	s := t.ShapeOf(table)
 	if s.MetaKind == heap.MetaNone && s.Dictionary && s.Watch == nil && s.Slot(key) < 0 {
-		return
-	}
-	if site == 0 && s.Slot(key) < 0 { // resolving a computed key would make a property of it
 		return
 	}
 	route := t.Resolve(s, key)
@@ -76,7 +94,11 @@ func (t *Thread) setField(f *frame, in *Instruction, object Value) outcome {
 			t.fillEntry(f.pc, f.pc, t.U32(object.Ref()+heap.TableShape), uint32(plan.Slot)*heap.SlotSize, plan.After.Word, plan.Needs, false)
 		}
 	}
-	return t.setIndex(object, key, t.operand(f, in.B), int32(in.A), true)
+	o := t.setIndex(object, key, t.operand(f, in.B), int32(in.A), true)
+	if object.Tag == heap.TagTable {
+		t.noteOrigin(object.Ref())
+	}
+	return o
 }
 
 // StorePlan is how one field is stored in the tables of one shape.

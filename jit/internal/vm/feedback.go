@@ -43,8 +43,11 @@ const (
 
 // SiteProfile is the part of an instruction's feedback that does not fit in it.
 type SiteProfile struct {
-	Shapes        []*heap.Shape // of the table, the first operand or the first argument
-	Shapes2       []*heap.Shape // of the second operand
+	Shapes  []*heap.Shape // of the table, the first operand or the first argument
+	Shapes2 []*heap.Shape // of the second operand
+	// OwnMeta is the last shape seen of tables that each have a metatable of their
+	// own. The first such tables had a shape each, and used up the lists.
+	OwnMeta       *heap.Shape
 	Callees       []Callee
 	Args          [4]heap.TagSet // of a call of a Go function. The last stands for all the rest
 	Protected     Callee         // what a call of pcall has called, while that is one function
@@ -103,7 +106,11 @@ func (t *Thread) learn(f *frame, in *Instruction, change func()) {
 	change()
 	if to, after := siteState(in, f.profile()); to != from || after != before {
 		pc := f.fn.pcOf(f.pc)
-		t.Emit(&trace.Feedback{Site: pc, Op: in.Op.String(), From: from, To: to, Seen: t.describeFeedback(in, f.profile())}, f.fn, pc)
+		event := &trace.Feedback{Site: pc, Op: in.Op.String(), From: from, To: to, Seen: t.describeFeedback(in, f.profile())}
+		if to == trace.Megamorphic {
+			event.Cases = t.cases(in, f.profile())
+		}
+		t.Emit(event, f.fn, pc)
 	}
 }
 
@@ -191,6 +198,9 @@ func (m *Machine) describeFeedback(in *Instruction, p *SiteProfile) string {
 // noteShape adds a table's shape to one of a site's lists.
 func (t *Thread) noteShape(f *frame, in *Instruction, list *[]*heap.Shape, table Ref) {
 	s := t.ShapeOf(table)
+	if s.MetaKind == heap.MetaUnknown {
+		f.profile().OwnMeta = s
+	}
 	if in.Flags&Megamorphic != 0 || slices.Contains(*list, s) {
 		return
 	}
@@ -239,19 +249,22 @@ func (t *Thread) noteOperands(f *frame, in *Instruction, b, c Value) {
 func (t *Thread) noteIndex(f *frame, in *Instruction, object, key Value) {
 	var flags Flags
 	if table, store := object.Ref(), in.Op == bytecode.SetIndex; object.Tag == heap.TagTable {
-		old := t.Get(table, key)
+		old, key := t.Get(table, key), heap.Normalize(key)
 		switch {
 		case key.Tag == heap.TagInt && key.Bits-1 < uint64(t.U32(table+heap.TableRoom)):
 			flags = SawArray
 			if store && uint32(key.Bits) > t.U32(table+heap.TableLength) {
 				flags = SawAppend
-			} else if !store {
+			} else if !store && in.SeenC.Has(heap.TagInt) {
 				in.X |= uint32(old.Tag.Set())
 			}
 		case key.Tag == heap.TagString && t.ShapeOf(table).Slot(key.Ref()) >= 0:
 			flags = SawSlots
 		case store && old.IsNil():
 			flags = SawGrowth
+			if key != heap.Int(int64(t.U32(table+heap.TableRoom))+1) {
+				in.X = 1
+			}
 		default:
 			flags = SawHash
 		}
@@ -259,7 +272,7 @@ func (t *Thread) noteIndex(f *frame, in *Instruction, object, key Value) {
 			flags |= SawMeta
 		}
 		if key.Tag == heap.TagString && !store {
-			t.cacheLoad(0, key.Ref(), table, key.Ref())
+			t.cacheKey(table, key.Ref())
 		}
 	}
 	t.note(f, in, object.Tag.Set(), key.Tag.Set(), 0, flags)
@@ -276,7 +289,9 @@ func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 		return
 	}
 	if in.Flags&Megamorphic != 0 || !callee.IsFunction() {
-		t.note(f, in, callee.Tag.Set(), 0, 0, 0)
+		if t.note(f, in, callee.Tag.Set(), 0, 0, 0); callee.Tag == heap.TagTable {
+			t.noteShape(f, in, &f.profile().Shapes, callee.Ref())
+		}
 		return
 	}
 	defer t.note(f, in, callee.Tag.Set(), 0, 0, 0) // after the callee, which says more
@@ -359,6 +374,9 @@ func (m *Machine) sweepFeedback(fn *Function) {
 		in := m.Instruction(fn, pc)
 		cases := len(p.Shapes) + len(p.Callees)
 		p.Shapes, p.Shapes2 = slices.DeleteFunc(p.Shapes, dead), slices.DeleteFunc(p.Shapes2, dead)
+		if p.OwnMeta != nil && dead(p.OwnMeta) {
+			p.OwnMeta = nil
+		}
 		m.sweepCallee(&p.Protected)
 		for i := range p.Callees {
 			m.sweepCallee(&p.Callees[i])

@@ -68,6 +68,7 @@ type Instruction struct {
 	//
 	//	field access  a cache entry
 	//	GetIndex      X: the tags found in an array part
+	//	SetIndex      X: 1 if it has added a key to a hash part
 	//	branch        X: times taken; Y: times not taken
 	//	Loop          X: iterations left until the tier policy looks; Y: iterations; Z: the tier of its code
 	//	call          X: the last callee's function; Y: its closure, if there was only one; Z: calls
@@ -195,6 +196,9 @@ func (m *Machine) Prepare(fn *Function) {
 	fn.records = fn.constants
 	for pc, in := range fn.Code {
 		*m.Instruction(fn, pc) = Instruction{Op: in.Op, A: in.A, N: in.N, B: in.B, C: in.C}
+		if in.Op == bytecode.NewTable && m.Listening() && fn.shapes[in.B].Origin == nil {
+			fn.shapes[in.B].Origin = new(fn.Place(pc))
+		}
 	}
 	m.functions = append(m.functions, fn)
 	if m.Tiers != nil {

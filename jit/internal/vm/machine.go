@@ -60,6 +60,7 @@ type Machine struct {
 	roots          []heap.Host
 
 	compiled compiledState
+	tallies  tallies
 
 	ctx        context.Context
 	abort      error // why the run is being ended, which no pcall can catch
@@ -104,16 +105,14 @@ func (m *Machine) Emit(e trace.Event, fn *Function, pc int) {
 	if m.OnEvent == nil {
 		return
 	}
+	e.Head().Place = fn.Place(pc)
+	m.send(e)
+}
+
+func (m *Machine) send(e trace.Event) {
 	m.seq++
 	h := e.Head()
 	h.Seq, h.Kind, h.AtNS = m.seq, trace.KindOf(e), int64(time.Since(m.started))
-	h.Chunk, h.Fn, h.FnID = fn.Chunk.ShortName, fn.Name, fn.ID
-	span := fn.Span
-	if pc >= 0 {
-		span = fn.Spans[pc]
-	}
-	h.Line, h.Col = fn.Chunk.Position(span.Start)
-	h.EndLine, h.EndCol = fn.Chunk.Position(span.End)
 	m.OnEvent(e)
 }
 

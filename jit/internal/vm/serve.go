@@ -87,6 +87,7 @@ func (t *Thread) serveEnter(act *activation, code *Code, base Ref, count int) {
 		// The arguments are safe in a Go function's frame while it polls.
 		t.base, t.top = base, base+uint32(count)*slotSize
 		t.push(base, t.top).native = t.frames[0].native
+		t.tallies.entering = code
 		t.poll()
 		t.pop()
 		if base = t.base; !act.doomed && code.Valid() {

@@ -38,6 +38,10 @@ export function headline(event: TraceEvent, history: History): string {
       return `The tier ${history.codes.get(event.code)?.compile.tier} code of ${fn} was thrown away`;
     case "bailout":
       return `The compiler gave up on ${fn}`;
+    case "profile":
+      return `${fn} was running in ${count(event.samples, "sample")} (${tierName(event.tier)})`;
+    case "exits":
+      return `${fn} left compiled code here ${count(event.count, "more time")}`;
     case "offload":
       return `${fn} ran as a kernel for ${count(event.items, "item")}`;
   }

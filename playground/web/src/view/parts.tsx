@@ -114,6 +114,8 @@ export function Glyph({ event }: { event: TraceEvent }) {
     invalidate: "×",
     bailout: "!",
     offload: "»",
+    profile: "Σ",
+    exits: "Σ",
   };
   return (
     <span class={`glyph ${event.kind}`} aria-hidden="true">

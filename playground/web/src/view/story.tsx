@@ -159,6 +159,11 @@ function Details({ store, event }: { store: Store; event: TraceEvent }) {
             facts={{ Operation: event.op, State: `${event.from} → ${event.to}`, "Has seen": event.seen }}
           />
           <p>Each operation keeps notes on the values that reach it. {feedbackHelp[event.to]}</p>
+          {event.cases?.map(({ name, origin }) => (
+            <p key={name}>
+              <code>{name}</code> comes from {origin.line ? `line ${origin.line}` : "the library"}.
+            </p>
+          ))}
         </>
       );
     case "compile":
@@ -212,6 +217,9 @@ function Details({ store, event }: { store: Store; event: TraceEvent }) {
           <Facts facts={{ Cause: event.cause }} />
         </>
       );
+    case "profile":
+    case "exits":
+      return <p>This is a total for the whole run.</p>;
     case "offload":
       return (
         <>
