@@ -107,11 +107,42 @@ func (b *builder) callSeen(c call) {
 			}
 		})
 	}
-	ways.when(len(ways) == 0 || !fb.SeenB.Within(heap.Functions) && b.miss == nil, func() {
+	covered := heap.Functions
+	if fb.SeenB.Has(heap.TagTable) && fb.Flags&vm.Megamorphic == 0 && b.callableCases(&ways, c, profile.Shapes) {
+		covered |= tables
+	}
+	ways.when(len(ways) == 0 || !fb.SeenB.Within(covered) && b.miss == nil, func() {
 		b.inliner.refuse(b, "unknown callee", fb.Flags&vm.Megamorphic != 0)
 		b.callAny(c)
 	})
 	b.try(ways)
+}
+
+// callableCases adds a case for each shape whose __call is a known Lua function,
+// and reports whether that is all of them.
+func (b *builder) callableCases(ways *cases, c call, shapes []*heap.Shape) (all bool) {
+	// Once the arguments have moved up, there is no state that a trap could go back to.
+	if c.more != ir.None || b.Kernel || b.Inline.Mode == InlineOrDeopt {
+		return false
+	}
+	all = len(shapes) > 0
+	for _, s := range shapes {
+		var needs []*heap.Property
+		handler, known := b.m.KnownMetamethod(s, heap.NameCall, &needs)
+		all = all && known && handler.Tag == heap.TagClosure
+		ways.when(known && handler.Tag == heap.TagClosure, func() {
+			table := b.requireTags(b.get(c.slot), tables, c.subject)
+			b.requireShape(b.read(header(b.ref(table), heap.TableShape)), s, c.subject)
+			b.assume(needs)
+			for slot := c.slot + c.args; slot >= c.slot; slot-- {
+				b.set(slot+1, b.get(slot))
+			}
+			shifted := c
+			shifted.args++
+			b.callClosure(shifted, b.constant(handler), b.m.FunctionOf(handler.Ref()))
+		})
+	}
+	return all
 }
 
 // requireCallee returns v, required to be a closure that has been seen, or another of its function.
@@ -330,94 +361,6 @@ func (b *builder) checkResults(c call, count ir.Value) {
 	}
 }
 
-// moveDown moves a list of values to lower slots, on the Lua stack.
-func (b *builder) moveDown(to, from int32, l list) {
-	for i := range l.count {
-		b.writeStack(to+i, b.get(from+i))
-	}
-	if l.more == ir.None {
-		return
-	}
-	b.either(b.test(ir.Eq, l.more, b.word(1)), func() { b.writeStack(to+l.count, b.stackValue(from+l.count)) }, func() {
-		address := func(slot int32) ir.Value { return b.wide(b.slotAddress(slot + l.count)) }
-		b.helper(vm.HelperMove, ir.Stack, address(to), address(from), b.wide(l.more))
-	})
-}
-
-// tailCall replaces the current frame by a real call.
-func (b *builder) tailCall(c call, entry ir.Value) {
-	if b.Kernel {
-		b.kernelCall(c)
-		return
-	}
-	fr, args := b.frame, list{c.args, c.more}
-	if fr.root {
-		b.moveDown(-1, c.slot, list{c.args + 1, c.more})
-		b.markTailCall()
-		b.emit(ir.TailCall, ir.Void, entry, b.total(args))
-		b.block, b.env = ir.NoBlock, env{}
-		return
-	}
-	b.shiftDown(fr.base-1, c.slot, list{c.args + 1, c.more})
-	b.emitCall(fr.base-1, args, entry, fr.continuation, ir.CallInfo{Clobbers: ir.Mutable, Tail: true})
-	b.jump(fr.returns)
-}
-
-func (b *builder) markTailCall() {
-	at := runtime(b.slotAddress(-1), heap.StackCaller)
-	b.write(at, b.op(ir.Or, b.read(at), b.word(1)))
-}
-
-// shiftDown is moveDown for the values of an inlined frame, most of which are not on the stack.
-func (b *builder) shiftDown(to, from int32, l list) {
-	for i := range l.count {
-		b.set(to+i, b.get(from+i))
-	}
-	b.moveDown(to+l.count, from+l.count, list{0, l.more})
-	b.env.open = openList{}
-	b.forget(to + l.count)
-}
-
-// returnValues ends the current frame.
-func (b *builder) returnValues(first int32, l list) {
-	fr := b.frame
-	if fr.root {
-		b.moveDown(-1, first, l)
-		b.emit(ir.Return, ir.Void, b.total(l))
-		b.block, b.env = ir.NoBlock, env{}
-		return
-	}
-	b.deliver(fr.base-1, first, l, fr.want)
-	b.jump(fr.returns)
-}
-
-// deliver makes a list into the results that a caller wants in the slots from to on.
-func (b *builder) deliver(to, first int32, l list, want int32) {
-	if want == bytecode.Multi {
-		b.shiftDown(to, first, l)
-		b.env.open = openList{pending: true, start: to, count: l.count}
-		if l.more != ir.None {
-			b.spillOpen()
-			b.env.open.dynamic = b.total(l)
-			b.forget(to)
-		}
-		return
-	}
-	for i := range want {
-		switch {
-		case i < l.count:
-			b.set(to+i, b.get(first+i))
-		case l.more == ir.None:
-			b.set(to+i, b.nilValue())
-		default:
-			b.either(b.test(ir.Below, b.word(uint32(i-l.count)), l.more),
-				func() { b.set(to+i, b.stackValue(first+i)) }, func() { b.set(to+i, b.nilValue()) })
-		}
-	}
-	b.env.open = openList{}
-	b.forget(to + want)
-}
-
 // callMetamethod calls a known function above the frame, and ends the current instruction with its result.
 func (b *builder) callMetamethod(in bytecode.Instr, handler heap.Value, args ...*value) {
 	c := call{slot: b.slot(int32(b.frame.fn.NumRegs)), args: int32(len(args)), subject: SubjectNone}
@@ -443,71 +386,4 @@ func (b *builder) callMetamethod(in bytecode.Instr, handler heap.Value, args ...
 		b.result(in, b.get(c.slot))
 	}
 	b.forget(c.slot)
-}
-
-// vararg copies from the pack of extra arguments.
-func (b *builder) vararg(in bytecode.Instr) {
-	a, pack := b.slot(int32(in.A)), b.operand(int32(b.frame.fn.NumParams))
-	item := func(i int32, proof ir.Value) *value {
-		at := fixed(b.ref(pack), heap.PackSize(int(i)), "argument")
-		at.after = proof
-		return b.load(at)
-	}
-	known := func(values []*value) {
-		if in.C != bytecode.Multi {
-			// Unlike a call's results, these may go straight to a local, with others live above it.
-			for i := range in.C {
-				if b.set(a+i, b.nilValue()); int(i) < len(values) {
-					b.set(a+i, values[i])
-				}
-			}
-			return
-		}
-		for i, v := range values {
-			b.set(a+int32(i), v)
-		}
-		b.deliver(a, a, list{count: int32(len(values))}, in.C)
-	}
-	if pack.made != nil {
-		known(pack.made.contents)
-		return
-	}
-	count := b.read(fixed(b.ref(pack), heap.PackCount, "count"))
-	fb, _ := b.feedback()
-	switch n, one := fb.SeenC.Only(); {
-	case in.C != bytecode.Multi:
-		for i := range in.C {
-			b.either(b.test(ir.Below, b.word(uint32(i)), count), func() { b.set(a+i, item(i, b.pin())) }, func() { b.set(a+i, b.nilValue()) })
-		}
-	case one && n < vm.MaxCountedResults && b.speculating():
-		proof := b.require(b.test(ir.Eq, count, b.word(uint32(n))), why{trace.ReasonValue, SubjectNone, "the same number of arguments as before"})
-		values := make([]*value, n)
-		for i := range values {
-			values[i] = item(int32(i), proof)
-		}
-		known(values)
-	default:
-		b.unpack(a, pack)
-	}
-}
-
-// unpack copies a whole pack to the Lua stack, as an open list.
-func (b *builder) unpack(a int32, pack *value) {
-	count := b.read(runtime(b.ref(pack), heap.PackCount))
-	b.orElse(func() {
-		if b.Tier == 1 {
-			b.require(b.recorded(vm.OffsetSeenC, b.choose(b.test(ir.Below, count, b.word(vm.MaxCountedResults)), count, b.word(vm.MaxCountedResults))), why{})
-		}
-		limit := b.read(runtime(b.emit(ir.CurrentThread, ir.I32), heap.ThreadLimit))
-		room := b.op(ir.Shr, b.op(ir.Sub, limit, b.slotAddress(a)), b.word(4))
-		b.require(b.test(ir.BelowEq, count, room), why{})
-		b.helper(vm.HelperUnpack, ir.Stack, b.wide(b.slotAddress(a)), pack.bits)
-	}, func() {
-		// A state with an open list keeps no object above the frame, where the values will go.
-		b.env.open = openList{pending: true, start: a, dynamic: count}
-		b.slowClobbering(ir.Stack)
-		b.env.open = openList{}
-	})
-	b.forget(a)
-	b.env.open = openList{pending: true, start: a, dynamic: count}
 }

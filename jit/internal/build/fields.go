@@ -171,7 +171,9 @@ func (b *builder) followRoute(f *field, receiver *value, s *heap.Shape, proof ir
 				lookUp := func(table ir.Value, key heap.Ref) *value {
 					return b.entryLoad(b.cacheEntry(table, b.word(key), false), table)
 				}
-				class := lookUp(b.read(header(b.ref(receiver), heap.TableMeta)), b.m.Names[heap.NameIndex])
+				meta := b.read(header(b.ref(receiver), heap.TableMeta))
+				b.requireNoMetatable(meta, SubjectNone) // a metamethod is not inherited
+				class := lookUp(meta, b.m.Names[heap.NameIndex])
 				b.fieldFound(f, receiver, lookUp(b.ref(b.requireTags(class, tables, SubjectNone)), f.key.Ref()), true)
 			}, b.slow)
 		case heap.FallCall:

@@ -41,9 +41,7 @@ func (b *builder) probe(table ir.Value, key *value, absent *label) location {
 	hash := b.read(header(table, heap.TableHash))
 	b.unless(hash, absent)
 	proof := b.pin()
-	spread := b.op(ir.Shr, b.op(ir.Mul, key.bits, b.long(heap.HashMultiplier-1<<64)), b.long(32))
-	bucket := b.op(ir.Shr, b.op(ir.Mul, spread, b.wide(b.read(hashPart(hash, heap.HashCapacity, "capacity", proof)))), b.long(32))
-	first := b.read(hashPart(b.op(ir.Add, hash, b.op(ir.Shl, b.narrow(bucket), b.word(2))), heap.HashBuckets, "link", proof))
+	first := b.read(b.bucket(hash, key, proof))
 	if b.dead() {
 		return location{object: first}
 	}
@@ -82,8 +80,9 @@ func (b *builder) hashLoad(table ir.Value, key, fallback *value) *value {
 	return v
 }
 
-// hashStore replaces the value of a plain key that has an entry in the hash part.
-func (b *builder) hashStore(table, key, v *value, subject int32) {
+// hashStore replaces the value of a plain key that has an entry in the hash
+// part. With adds, a key that is not a string gets an entry if there is one to spare.
+func (b *builder) hashStore(table, key, v *value, subject int32, adds bool) {
 	ref := b.ref(table)
 	bits := b.hookMask()
 	if key.tags.Has(heap.TagString) {
@@ -93,9 +92,40 @@ func (b *builder) hashStore(table, key, v *value, subject int32) {
 	var absent, done label
 	b.store(b.probe(ref, key, &absent), v)
 	b.jump(&done)
-	b.bind(&absent)
+	if b.bind(&absent); adds {
+		b.addEntry(ref, key, v)
+		b.jump(&done)
+	}
 	b.fail(why{trace.ReasonBounds, SubjectNone, "the key to be in the table"})
 	b.bind(&done)
+}
+
+func (b *builder) addEntry(table ir.Value, key, v *value) {
+	w := why{trace.ReasonBounds, SubjectNone, "the hash part to have room"}
+	hash := b.read(header(table, heap.TableHash)) // if there is none, the zeros at address 0 say that it is full
+	used := b.read(hashPart(hash, heap.HashUsed, "used", ir.None))
+	b.require(b.hasTag(v, heap.AnyTag&^heap.TagNil.Set()), w)
+	b.require(b.test(ir.Below, b.wide(b.read(header(table, heap.TableRoom))), b.op(ir.Sub, key.bits, b.long(1))), w)
+	proof := b.require(b.test(ir.Below, used, b.read(hashPart(hash, heap.HashCapacity, "capacity", ir.None))), w)
+	entry, bucket := b.entry(hash, used, proof), b.bucket(hash, key, proof)
+	b.store(hashPart(entry, heap.EntryKey, "key", proof), key)
+	b.store(hashPart(entry, heap.EntryValue, "value", proof), v)
+	b.write(hashPart(entry, heap.EntryNext, "link", proof), b.read(bucket))
+	b.write(bucket, entry)
+	b.write(hashPart(hash, heap.HashUsed, "used", proof), b.op(ir.Add, used, b.word(1)))
+	if key.tags.Has(heap.TagInt) {
+		b.write(hashPart(hash, heap.HashIntKeys, "integers", proof), b.word(1))
+	}
+}
+
+func (b *builder) entry(hash, index, proof ir.Value) ir.Value {
+	return b.op(ir.Add, b.read(hashPart(hash, heap.HashEntries, "entries", proof)), b.op(ir.Mul, index, b.word(heap.EntrySize)))
+}
+
+func (b *builder) bucket(hash ir.Value, key *value, proof ir.Value) location {
+	spread := b.op(ir.Shr, b.op(ir.Mul, key.bits, b.long(heap.HashMultiplier-1<<64)), b.long(32))
+	index := b.op(ir.Shr, b.op(ir.Mul, spread, b.wide(b.read(hashPart(hash, heap.HashCapacity, "capacity", proof)))), b.long(32))
+	return hashPart(b.op(ir.Add, hash, b.op(ir.Shl, b.narrow(index), b.word(2))), heap.HashBuckets, "link", proof)
 }
 
 // packTags puts a table and two tags into one argument of a helper.
@@ -151,11 +181,11 @@ func (b *builder) getIndex(in bytecode.Instr, fb *vm.Instruction) {
 	}
 	isTable, elsewhere := objects&tables != 0, fb.Flags&(vm.SawHash|vm.SawSlots) != 0
 	var c cases
-	c.when(isTable && keys&integers != 0 && fb.Flags&vm.SawArray != 0, func() {
-		table, key := operands(integers)
-		ref := b.ref(table)
-		proof := b.requireIndex(key.bits, b.read(header(ref, heap.TableRoom)), in.C, "the table's array part")
-		b.indexed(in, fb, ref, b.load(b.element(ref, key.bits, proof)))
+	c.when(isTable && keys&heap.Numbers != 0 && fb.Flags&vm.SawArray != 0, func() {
+		table, key := operands(heap.Numbers)
+		ref, index := b.ref(table), b.exactInt(key, in.C)
+		proof := b.requireIndex(index, b.read(header(ref, heap.TableRoom)), in.C, "the table's array part")
+		b.indexed(in, fb, ref, b.load(b.element(ref, index, proof)))
 	})
 	c.when(isTable && fb.Flags&vm.SawSlots != 0 && keys.Has(heap.TagString), func() {
 		table, key := operands(heap.TagString.Set())
@@ -250,9 +280,10 @@ func (b *builder) setIndex(in bytecode.Instr, fb *vm.Instruction) {
 		plain = func(tags heap.TagSet) (_, _, _ *value) { return table, b.requireTags(key, keys&tags, in.C), v }
 	}
 	var c cases
-	c.when(keys&integers != 0 && fb.Flags&(vm.SawArray|vm.SawAppend) != 0, func() {
-		table, key, v := plain(integers)
+	c.when(keys&heap.Numbers != 0 && fb.Flags&(vm.SawArray|vm.SawAppend) != 0, func() {
+		table, key, v := plain(heap.Numbers)
 		ref := b.ref(table)
+		key = b.integer(b.exactInt(key, in.C))
 		if fb.Flags&vm.SawAppend == 0 && !v.is(heap.TagNil) {
 			proof := b.requireIndex(key.bits, b.read(header(ref, heap.TableLength)), in.C, "the items that the table has")
 			b.store(b.element(ref, key.bits, proof), v)
@@ -262,9 +293,10 @@ func (b *builder) setIndex(in bytecode.Instr, fb *vm.Instruction) {
 		}
 		b.storeElement(ref, key.bits, v, b.requireIndex(key.bits, b.read(header(ref, heap.TableRoom)), in.C, "the table's array part"))
 	})
-	c.when(fb.Flags&vm.SawHash != 0 && keys&plainKeys != 0, func() {
+	adds := fb.Flags&vm.SawGrowth != 0 && fb.X != 0 && !keys.Has(heap.TagString)
+	c.when((fb.Flags&vm.SawHash != 0 || adds) && keys&plainKeys != 0, func() {
 		table, key, v := plain(plainKeys)
-		b.hashStore(table, key, v, a)
+		b.hashStore(table, key, v, a, adds)
 	})
 	if fb.Flags&vm.SawGrowth != 0 && keys == integers {
 		b.growCases(&c, func() (table, key, v *value) { return plain(integers) }, a)

@@ -297,7 +297,7 @@ func (b *builder) pairsStep(in bytecode.Instr, fb *vm.Instruction) {
 	// The zeros at address 0 serve as an empty hash part.
 	hash := b.read(header(ref, heap.TableHash))
 	part(vm.SawHash, heap.CursorHash, b.read(hashPart(hash, heap.HashUsed, "used", ir.None)), func(index, proof ir.Value) (key, v *value) {
-		entry := b.op(ir.Add, b.read(hashPart(hash, heap.HashEntries, "entries", proof)), b.op(ir.Mul, b.narrow(index), b.word(heap.EntrySize)))
+		entry := b.entry(hash, b.narrow(index), proof)
 		return b.load(hashPart(entry, heap.EntryKey, "key", proof)), b.load(hashPart(entry, heap.EntryValue, "value", proof))
 	})
 	b.finishLoop(in)

@@ -98,6 +98,7 @@ const (
 	FallUnknown  Fallback = iota // it has to be worked out each time
 	FallConstant                 // it gives Route.Value, which may be nil
 	FallSlot                     // it gives what is in a mutable slot of Route.Holder, unless that is nil
+	FallOwnMeta                  // the table has a metatable of its own, which has to be asked
 	FallCall                     // it calls the __index function Route.Value on Route.Holder, or on the table if that is 0
 )
 
@@ -120,6 +121,10 @@ func (h *Heap) Resolve(s *Shape, key Ref) Route {
 	if s.Watch == nil {
 		r.Slot = s.Slot(key)
 		r.InHash = r.Slot < 0 && s.Dictionary
+		if s.MetaKind == MetaUnknown {
+			r.Fallback = FallOwnMeta
+			return r
+		}
 	}
 	for range longestChain {
 		if w := s.Watch; w != nil {

@@ -63,7 +63,7 @@ func (t *Thread) help(helper Helper, arg int32) int32 {
 	case HelperGet:
 		key := Value{Bits: b, Tag: heap.Tag(a >> 32)}
 		if key.Tag == heap.TagString {
-			t.cacheLoad(0, key.Ref(), Ref(a), key.Ref())
+			t.cacheKey(Ref(a), key.Ref())
 		}
 		v := t.Get(Ref(a), key)
 		t.SetU32(heap.Scratch+8, uint32(v.Tag))

@@ -98,7 +98,7 @@ func (t *Thread) interpret() {
 				if uint32(key.Bits) > mem.U32(table.Ref()+heap.TableLength) {
 					seen = SawAppend
 				}
-				if in.Flags&seen != 0 && !mem.Hooked(table.Ref()) {
+				if in.Flags&seen != 0 && in.SeenC.Has(key.Tag) && !mem.Hooked(table.Ref()) {
 					mem.SetElement(table.Ref(), key.Int(), mem.Load(rk(base, k, in.B)))
 					goto next
 				}
