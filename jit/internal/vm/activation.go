@@ -231,7 +231,9 @@ func (t *Thread) fill(base Ref, site *Site) []Ref {
 	for i := range site.Frames {
 		for j := range site.Frames[i].Values {
 			v := &site.Frames[i].Values[j]
-			t.Store(base+uint32(v.Slot)*slotSize, t.siteValue(base, v, objects))
+			if v.Tag.Kind != FromHome || v.Payload.Kind != FromHome {
+				t.Store(base+uint32(v.Slot)*slotSize, t.siteValue(base, v, objects))
+			}
 		}
 	}
 	return objects

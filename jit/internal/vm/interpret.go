@@ -147,6 +147,16 @@ func (t *Thread) interpret() {
 				mem.Store(a, heap.Int(t.intArith(in.Op, b.Int(), c.Int())))
 				goto reload
 			}
+		case bytecode.Len:
+			if b := mem.Load(rk(base, k, in.B)); !in.SeenB.Has(b.Tag) {
+				break
+			} else if b.IsString() {
+				mem.Store(a, heap.Int(int64(mem.U32(b.Ref()+heap.StringLength))))
+				goto next
+			} else if b.Tag == heap.TagTable && !mem.Hooked(b.Ref()) && mem.PlainList(b.Ref()) {
+				mem.Store(a, heap.Int(int64(mem.U32(b.Ref()+heap.TableLength))))
+				goto next
+			}
 		case bytecode.Not:
 			taken = !mem.Load(rk(base, k, in.B)).Truthy()
 			goto compared
