@@ -66,7 +66,7 @@ func TestManualTablesAreCurrent(t *testing.T) {
 func TestManualNamesEveryFlag(t *testing.T) {
 	text := readManual(t)
 	for _, command := range kong.Must(new(commands)).Model.Children {
-		if command.Name != "run" && command.Name != "dump" {
+		if command.Name != "run" && command.Name != "explain" && command.Name != "dump" {
 			continue
 		}
 		for _, option := range command.Flags {

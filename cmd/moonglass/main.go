@@ -15,6 +15,7 @@ import (
 type commands struct {
 	Serve   serveCmd   `cmd:"" default:"withargs" help:"Serve the playground. This is the default command."`
 	Run     runCmd     `cmd:"" help:"Run a Lua script."`
+	Explain explainCmd `cmd:"" help:"Run a Lua script, and report what the JIT did and what to change."`
 	Dump    dumpCmd    `cmd:"" help:"Run a Lua script, and print one form of what was compiled."`
 	Options optionsCmd `cmd:"" help:"List the engine options that -O sets."`
 	Worker  workerCmd  `cmd:"" hidden:""`

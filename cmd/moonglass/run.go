@@ -16,7 +16,7 @@ import (
 	"github.com/moonglass/moonglass/jit/trace"
 )
 
-// script is what run and dump have in common.
+// script is what run, explain and dump have in common.
 type script struct {
 	Target  string   `placeholder:"amd64|wasm" help:"Back end. The default is amd64 where that can run."`
 	MaxTier int      `default:"2" placeholder:"0|1|2" help:"Highest tier."`

@@ -15,7 +15,7 @@ func TestWrittenForms(t *testing.T) {
 		{
 			&Compile{Code: 2, Tier: 1, OSR: true, Trigger: "loop", Count: 500, Size: 40, Guards: 3, TimeNS: 250_000},
 			"compile", "code tier target osr trigger size time_ns",
-			"#2: tier 1, for a running loop, after 500 iterations; 40 IR instructions, 3 guards, 0.25 ms",
+			"#2: tier 1, for a running loop, after 500 iterations; size 40, guards 3, 0.25 ms",
 		},
 		{
 			&Inline{Code: 2, Callee: "g", Reason: "too big", Depth: 2, Cost: 130, BudgetLeft: 9},
@@ -50,6 +50,20 @@ func TestWrittenForms(t *testing.T) {
 		}
 		if got := Log(c.event); !strings.HasPrefix(got, "    1.500 ms  "+c.kind) || !strings.HasSuffix(got, " f (a.lua:3)  "+c.log) {
 			t.Errorf("%s is logged as %q", c.kind, got)
+		}
+	}
+}
+
+func TestOnlyChangesOfStateAreNotable(t *testing.T) {
+	for event, want := range map[Event]bool{
+		&Feedback{From: Unseen, To: Monomorphic}:      false,
+		&Feedback{From: Polymorphic, To: Polymorphic}: false,
+		&Feedback{From: Polymorphic, To: Megamorphic}: true,
+		&Profile{Calls: 500}:                          false,
+		&Compile{}:                                    true,
+	} {
+		if Notable(event) != want {
+			t.Errorf("Notable(%+v) is %v", event, !want)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func details(event Event) string {
 			kind = ", as a kernel"
 		}
 		unit := map[string]string{"calls": "calls", "loop": "iterations", "offload": "items"}[e.Trigger]
-		return fmt.Sprintf("#%d: tier %d%s, after %d %s; %d IR instructions, %d guards, %.2f ms",
+		return fmt.Sprintf("#%d: tier %d%s, after %d %s; size %d, guards %d, %.2f ms",
 			e.Code, e.Tier, kind, e.Count, unit, e.Size, e.Guards, float64(e.TimeNS)/1e6)
 	case *Inline:
 		call := fmt.Sprintf("#%d: %s%s", e.Code, strings.Repeat("  ", min(e.Depth-1, 20)), e.Callee)

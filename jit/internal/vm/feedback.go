@@ -53,7 +53,8 @@ type SiteProfile struct {
 	Protected     Callee         // what a call of pcall has called, while that is one function
 	NestsDeeply   bool           // that pcall has been inside many others
 	manyProtected bool
-	lost          int // shapes and callees that have been collected
+	lastCase      *trace.Case // that made it megamorphic, for a listener
+	lost          int         // shapes and callees that have been collected
 	// LoopCode is the tier 2 code of the loop that starts here, and LoopBaseline
 	// the tier 1 code that was compiled for this loop alone.
 	LoopCode, LoopBaseline *Code
@@ -209,8 +210,8 @@ func (t *Thread) noteShape(f *frame, in *Instruction, list *[]*heap.Shape, table
 		*list = slices.DeleteFunc(*list, func(old *heap.Shape) bool { return s.Watch != nil && old.Watch == s.Watch })
 		if len(*list) < t.CacheWidth {
 			*list = append(*list, s)
-		} else {
-			in.Flags |= Megamorphic
+		} else if in.Flags |= Megamorphic; t.Listening() {
+			f.profile().lastCase = new(t.shapeCase(s))
 		}
 	})
 }
@@ -304,6 +305,9 @@ func (t *Thread) noteCall(f *frame, in *Instruction, callee Value) {
 	case i < 0 && len(p.Callees) < t.CacheWidth:
 		t.learn(f, in, func() { p.Callees = append(p.Callees, seen) })
 	case i < 0:
+		if t.Listening() {
+			p.lastCase = new(t.calleeCase(seen))
+		}
 		t.noteFlags(f, in, Megamorphic)
 	}
 	in.X, in.Y = seen.Object, seen.Closure

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
+	"github.com/moonglass/moonglass/jit/internal/heap"
 	"github.com/moonglass/moonglass/jit/trace"
 )
 
@@ -49,23 +50,34 @@ func (t *Thread) noteOrigin(table Ref) {
 	}
 }
 
+func (m *Machine) shapeCase(s *heap.Shape) trace.Case {
+	c := trace.Case{Name: m.DescribeShape(s)}
+	if s.Origin != nil {
+		c.Origin = *s.Origin
+	}
+	return c
+}
+
+func (m *Machine) calleeCase(callee Callee) trace.Case {
+	c := trace.Case{Name: m.CalleeName(callee.Object)}
+	if fn := m.FunctionAt(callee.Object); fn != nil {
+		c.Origin = fn.Place(-1)
+	}
+	return c
+}
+
+// cases lists what a site had met when it became megamorphic.
 func (m *Machine) cases(in *Instruction, p *SiteProfile) (cases []trace.Case) {
 	for _, callee := range p.Callees {
-		c := trace.Case{Name: m.CalleeName(callee.Object)}
-		if fn := m.FunctionAt(callee.Object); fn != nil {
-			c.Origin = fn.Place(-1)
-		}
-		cases = append(cases, c)
+		cases = append(cases, m.calleeCase(callee))
 	}
-	if isCall(in.Op) {
-		return cases
-	}
-	for _, s := range p.Shapes {
-		c := trace.Case{Name: m.DescribeShape(s)}
-		if s.Origin != nil {
-			c.Origin = *s.Origin
+	if !isCall(in.Op) {
+		for _, s := range p.Shapes {
+			cases = append(cases, m.shapeCase(s))
 		}
-		cases = append(cases, c)
+	}
+	if p.lastCase != nil {
+		cases = append(cases, *p.lastCase)
 	}
 	return cases
 }
