@@ -115,6 +115,9 @@ func (l *lowerer) stop(v ir.Value, in *ir.Instr) (status ir.Value) {
 	case ir.Poll:
 		l.rarely(l.emit(ir.Tick, ir.I32, 0), func() { ask(d.site(vm.SitePoll), l.word(0)) })
 	case ir.Slow:
+		if vm.SiteKind(info.Kind) == vm.SiteSlow {
+			leaveOperands(&d.frames[len(d.frames)-1])
+		}
 		ask(d.site(vm.SiteKind(info.Kind)), l.arg(in.Args[0]))
 	default:
 		site := d.site(vm.SiteCall)
@@ -130,6 +133,18 @@ func (l *lowerer) stop(v ir.Value, in *ir.Instr) (status ir.Value) {
 		unwindUnless(l.test(ir.Le, l.word(uint32(info.Want)), status))
 	}
 	return status
+}
+
+// leaveOperands says that a slow instruction's registers are in place, even the
+// constants. The builder has stored them, and the instruction may have replaced
+// them by the time that the frame is rebuilt.
+func leaveOperands(frame *vm.SiteFrame) {
+	operands := frame.Fn.Reads(int(frame.PC)).Union(frame.Fn.Writes(int(frame.PC)))
+	for i, v := range frame.Values {
+		if r := int(v.Slot - frame.Base); r >= 0 && r < frame.Fn.NumRegs && operands.Has(r) {
+			frame.Values[i] = vm.SiteValue{Slot: v.Slot}
+		}
+	}
 }
 
 // fillNil sets the slots from first+have up to first+want to nil. There is at least one.

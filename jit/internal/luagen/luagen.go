@@ -43,7 +43,8 @@ func Program(seed uint64) string {
 		lines = append(lines, "", g.act(i+1))
 	}
 	lines = append(lines, g.observe(0)...)
-	return strings.Join(append(lines, `report("end")`, ""), "\n")
+	// PUC Lua compiles x - 0 as x + 0, which differs when x is -0.0.
+	return strings.ReplaceAll(strings.Join(append(lines, `report("end")`, ""), "\n"), " - 0)", " + 0)")
 }
 
 // state declares variables of every kind, as upvalues, globals and fields.
