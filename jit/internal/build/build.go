@@ -158,7 +158,8 @@ func Optimized(r *Request) (result *Result, bailout *Bailout) {
 
 func (b *builder) optimized() {
 	fn := b.Fn
-	b.enterFrame(&frame{fn: fn, root: true, site: b.inliner.root, end: len(fn.Code)})
+	start := max(b.Loop, 0)
+	b.enterFrame(&frame{fn: fn, root: true, site: b.inliner.root, start: start, end: start + Size(fn, b.Loop)})
 	b.set(-1, b.trusted(b.stackValue(-1), heap.TagClosure))
 	if b.Loop < 0 {
 		b.prologue(b.emit(ir.ArgCount, ir.I32))
@@ -166,7 +167,6 @@ func (b *builder) optimized() {
 			b.set(r, b.stackValue(r))
 		}
 	} else {
-		b.pc, b.frame.start, b.frame.end = b.Loop, b.Loop, b.frame.flow.loopEnd[b.Loop]+1
 		for r := range fn.Live(b.Loop).All() {
 			b.set(int32(r), b.stackValue(int32(r)))
 		}

@@ -25,7 +25,7 @@ type frame struct {
 	flow       *flow
 	start, end int      // the instructions to build
 	regions    []region // in tier 1, where the others are
-	labels     []*label
+	labels     []*label // from start
 	loops      map[int]*loop
 
 	root bool // it has no caller in this code, so its returns are real
@@ -47,6 +47,7 @@ type continuation struct {
 // flow is the shape of a function's jumps.
 type flow struct {
 	loopEnd map[int]int // for each Loop, the last instruction that can lead back to it
+	head    []int       // the Loop of the innermost loop that each instruction is in
 	depth   []int       // how many loops each instruction is in
 	sources []sources
 }
@@ -57,8 +58,12 @@ type sources struct {
 	first, last int
 }
 
+// analyze returns a function's flow. It is worked out once, as a long function may have many loops to compile.
 func analyze(fn *vm.Function) *flow {
-	fl := &flow{loopEnd: map[int]int{}, depth: make([]int, len(fn.Code)+1), sources: make([]sources, len(fn.Code))}
+	if fl, ok := fn.Flow.(*flow); ok {
+		return fl
+	}
+	fl := &flow{loopEnd: map[int]int{}, head: make([]int, len(fn.Code)), depth: make([]int, len(fn.Code)+1), sources: make([]sources, len(fn.Code))}
 	for pc, in := range fn.Code {
 		if bytecode.Ops[in.Op].C == bytecode.Target {
 			if s := &fl.sources[in.C]; s.any {
@@ -77,29 +82,29 @@ func analyze(fn *vm.Function) *flow {
 				fl.loopEnd[head] = max(fl.loopEnd[head], fl.sources[pc].last)
 			}
 		}
-		fl.depth[pc] = len(open)
+		if fl.depth[pc] = len(open); len(open) > 0 {
+			fl.head[pc] = open[len(open)-1]
+		}
 		open = slices.DeleteFunc(open, func(head int) bool { return fl.loopEnd[head] == pc })
 	}
+	fn.Flow = fl
 	return fl
 }
 
 func (b *builder) enterFrame(fr *frame) {
 	b.m.Prepare(fr.fn)
-	if fr.flow == nil {
-		fr.flow = analyze(fr.fn)
-	}
-	fr.id, fr.labels, fr.loops = int32(len(b.Frames)), make([]*label, len(fr.fn.Code)), map[int]*loop{}
+	fr.id, fr.flow, fr.labels, fr.loops = int32(len(b.Frames)), analyze(fr.fn), make([]*label, fr.end-fr.start), map[int]*loop{}
 	b.Frames = append(b.Frames, Frame{Fn: fr.fn, Base: fr.base, Tail: fr.tail})
 	b.Objects = append(b.Objects, fr.fn.Ref)
 	b.Slots = max(b.Slots, int(fr.base)+fr.fn.NumRegs)
-	b.frame, b.pc = fr, 0
+	b.frame, b.pc = fr, fr.start
 }
 
 func (fr *frame) label(pc int) *label {
-	if fr.labels[pc] == nil {
-		fr.labels[pc] = &label{}
+	if fr.labels[pc-fr.start] == nil {
+		fr.labels[pc-fr.start] = &label{}
 	}
-	return fr.labels[pc]
+	return fr.labels[pc-fr.start]
 }
 
 // run builds the current frame's instructions.
@@ -107,7 +112,7 @@ func (b *builder) run() {
 	fr := b.frame
 	for pc := fr.start; pc < fr.end; pc++ {
 		b.pc = pc
-		if l := fr.labels[pc]; l != nil {
+		if l := fr.labels[pc-fr.start]; l != nil {
 			b.keepLive(pc)
 			b.jump(l)
 			b.bind(l)
@@ -203,7 +208,7 @@ func (b *builder) openLoop() {
 	}
 	var written bytecode.RegSet
 	for pc := b.pc + 1; pc <= end; pc++ {
-		if fr.labels[pc] != nil {
+		if fr.labels[pc-fr.start] != nil {
 			b.irreducible()
 		}
 		written = written.Union(fr.fn.Writes(pc))
@@ -287,15 +292,7 @@ func (b *builder) leavesLoop(pc int) bool {
 	if in := fr.fn.Code[pc]; in.Op == bytecode.Jump {
 		pc = int(in.C)
 	}
-	if fr.flow.depth[b.pc] == 0 || pc <= b.pc {
-		return false
-	}
-	for head, end := range fr.flow.loopEnd {
-		if head <= b.pc && b.pc <= end && end < pc {
-			return true
-		}
-	}
-	return false
+	return fr.flow.depth[b.pc] > 0 && pc > fr.flow.loopEnd[fr.flow.head[b.pc]]
 }
 
 func (b *builder) jumpOnTruth(in bytecode.Instr) {

@@ -39,8 +39,7 @@ func Baseline(r *Request) *Result {
 	for i, reg := range regions {
 		b := newBuilder(r, result)
 		result.Frames = nil
-		b.enterFrame(&frame{fn: r.Fn, root: true, flow: flow, start: reg.start, end: reg.end, regions: regions})
-		b.pc = reg.start
+		b.enterFrame(&frame{fn: r.Fn, root: true, start: reg.start, end: reg.end, regions: regions})
 		b.dispatch(reg, i == 0 && r.Loop < 0)
 		b.run()
 		result.Funcs, result.Entries = append(result.Funcs, b.f), append(result.Entries, reg.entry)

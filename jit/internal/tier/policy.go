@@ -56,6 +56,9 @@ type Policy struct {
 // wholeFunction stands for a loop's pc where the function itself is meant.
 const wholeFunction = -1
 
+// fewIterations per call are not worth compiling a loop by itself for.
+const fewIterations = 8
+
 // function is what the policy remembers of a function.
 type function struct {
 	calls    int // up to when its counter was last set
@@ -154,6 +157,15 @@ func (p *Policy) Calls(fn *vm.Function) int {
 	return s.calls + s.armed - int(int32(p.m.U32(fn.Ref+heap.FunctionCalls)))
 }
 
+// baselineAt returns a tier 1 threshold for fn. Tier 1 compiles a function whole,
+// so a very long one, such as the top of a big script, has to be hotter.
+func baselineAt(fn *vm.Function, thresholds [MaxTier + 1]int) int {
+	if size := len(fn.Code); size > maxOptimizedSize {
+		return min(thresholds[1]*(size/100), vm.Never)
+	}
+	return thresholds[1]
+}
+
 // untilNext returns how many more calls or iterations a unit needs for its next tier.
 func untilNext(count int, u *unit, baselineAt int, optimized bool) int {
 	next := vm.Never
@@ -173,12 +185,12 @@ func (p *Policy) arm(fn *vm.Function, loop int) {
 	u := p.unit(fn, loop)
 	if loop != wholeFunction {
 		in := p.m.Instruction(fn, loop)
-		in.X = uint32(untilNext(int(in.Y), u, p.loops[1], fn.Profile(loop).LoopCode != nil))
+		in.X = uint32(untilNext(int(in.Y), u, baselineAt(fn, p.loops), fn.Profile(loop).LoopCode != nil))
 		return
 	}
 	s, calls := state(fn), p.Calls(fn)
-	s.calls, s.armed = calls, untilNext(calls, u, p.calls[1], optimized(fn.Best))
-	if fn.Best == nil && calls >= p.calls[1] && u.discards > 0 {
+	s.calls, s.armed = calls, untilNext(calls, u, baselineAt(fn, p.calls), optimized(fn.Best))
+	if fn.Best == nil && calls >= baselineAt(fn, p.calls) && u.discards > 0 {
 		s.armed = 1 // it went straight to tier 2, and now wants tier 1 after all
 	}
 	p.m.SetU32(fn.Ref+heap.FunctionCalls, uint32(s.armed))
@@ -195,7 +207,7 @@ func (p *Policy) HotFunction(fn *vm.Function) {
 		}
 		p.compile(j)
 	}
-	if fn.Best == nil && s.calls >= p.calls[1] {
+	if fn.Best == nil && s.calls >= baselineAt(fn, p.calls) {
 		p.compile(job{fn, wholeFunction, 1, "calls", s.calls, wholeFunction})
 	}
 	p.arm(fn, wholeFunction)
@@ -217,6 +229,10 @@ func (p *Policy) HotLoop(fn *vm.Function, pc int) {
 			return
 		}
 	}
+	// Getting in and out costs more than a few iterations gain.
+	if due && calls > 1 && count < calls*fewIterations && !p.StressCompile && mode == "keep" {
+		due, u.optimizeAt = false, count+p.loops[2]
+	}
 	switch {
 	case mode == "off":
 		u.gaveUp = u.gaveUp || due
@@ -225,7 +241,7 @@ func (p *Policy) HotLoop(fn *vm.Function, pc int) {
 		p.compile(job{fn, pc, 2, "loop", count, pc})
 	}
 	switch profile := fn.Profile(pc); {
-	case profile.LoopCode != nil || count < p.loops[1]:
+	case profile.LoopCode != nil || count < baselineAt(fn, p.loops):
 	case mode == "keep" && fn.Baseline == nil:
 		p.compile(job{fn, wholeFunction, 1, "loop", count, pc})
 	case mode == "discard" && profile.LoopBaseline == nil:

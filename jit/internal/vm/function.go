@@ -41,8 +41,8 @@ type Function struct {
 	// Boundary is set if the program asked for it never to be inlined, and
 	// Irreducible if it has a loop with two ways in, which tier 2 cannot build.
 	Boundary, Irreducible bool
-	// Policy belongs to the Tiers.
-	Policy any
+	// Policy and Flow belong to the Tiers.
+	Policy, Flow any
 
 	frameBytes uint32
 	records    Ref // an Instruction for each pc; 0 until the function first runs
