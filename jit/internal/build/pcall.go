@@ -43,16 +43,18 @@ func (b *builder) catchEdge(status ir.Value, h *handler) {
 // pcall is the intrinsic for pcall.
 func (b *builder) pcall(ic *intrinsicCall) bool {
 	c := ic.call
-	if _, profile := b.feedback(); c.args == 0 || profile.NestsDeeply {
+	_, profile := b.feedback()
+	if c.args == 0 || profile.NestsDeeply {
 		return false
 	}
 	callee := b.get(c.slot + 1)
 	var fn *vm.Function
-	if _, profile := b.feedback(); !b.isKnown(callee) && profile.Protected.Object != 0 && b.failures() == 0 {
+	if !b.isKnown(callee) && profile.Protected.Object != 0 && b.failures() == 0 {
 		fn = b.m.FunctionAt(profile.Protected.Object)
 		callee = b.requireCallee(callee, profile.Protected, ic.register(0))
 	}
 
+	// The pcall's own frame holds nothing but the function pcall.
 	caller, self := b.stateBelow(c.slot-b.frame.base), b.get(c.slot)
 	h := &handler{slot: c.slot, state: b.newState([]ir.Value{caller, ir.None, self.tag, self.bits}, []int32{c.slot})}
 	if !b.dead() {

@@ -73,7 +73,7 @@ func (p *Policy) compile(j job) *vm.Code {
 	kept.keep(stageLowered, lowered...)
 	p.install(j, code, lowered)
 	if kept != nil {
-		kept.lowered, kept.native, kept.target = lowered, code.Machine, p.TargetName
+		kept.lowered, kept.native, kept.target = lowered, code.Installed, p.TargetName
 		if code.Kernel {
 			kept.target = "wasm"
 		}
@@ -200,14 +200,14 @@ func (p *Policy) install(j job, code *vm.Code, funcs []*ir.Func) {
 			must(j, ir.Verify(f, ir.MachineLevel, (*chosen).Supports))
 		}
 	}
-	code.Machine, err = (*chosen).Install(funcs, code.Entries)
+	code.Installed, err = (*chosen).Install(funcs, code.Entries)
 	must(j, err)
 }
 
 // Release implements vm.Tiers.
 func (p *Policy) Release(code *vm.Code) {
-	if code.Machine != nil {
-		code.Machine.Release()
+	if code.Installed != nil {
+		code.Installed.Release()
 	}
 	if p.released++; p.released%unwindEvery == 0 {
 		p.m.UnwindAll()

@@ -28,18 +28,19 @@ const (
 	StatusThrown = -2 // the nearest call with an exception edge takes it
 )
 
+// activation is a run of compiled frames that Go entered once.
 type activation struct {
 	thread *Thread
-	index  int // of its record in the thread's frames; base is there too
-	// span is how far above the base the waiting frames' bases reach, exclusive.
-	span     uint32
-	last     uint32 // and how far above it the innermost one's is
-	depth    uint32 // slots of machine stack that outer activations stand for
-	barriers int
-	doomed   bool
-	settled  bool    // every value has been put in its slot
-	leaving  []*Code // on the machine stack, though it has no frame to walk
-	rebuilt  []Ref
+	index  int // of its record in the thread's frames, which has the first frame's base
+	// Counted from there, the bases of the waiting frames are below span, and the innermost is at last.
+	span, last uint32
+	depth      uint32 // slots of machine stack that outer activations stand for
+	barriers   int    // the thread's, when it was entered
+
+	doomed  bool    // it must unwind when it next has control
+	settled bool    // every value has been put in its slot
+	leaving []*Code // on the machine stack, though it has no frame to walk
+	rebuilt []Ref   // removed objects that settling has made
 }
 
 // machineFrames yields the base and the site of each waiting frame, outermost first.

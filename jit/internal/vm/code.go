@@ -54,7 +54,7 @@ type Code struct {
 	Kernel      bool
 	KernelExits int
 
-	Machine target.Code
+	Installed target.Code // the machine code
 
 	machine   *Machine
 	cause     string // why it is invalid
