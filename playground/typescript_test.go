@@ -95,8 +95,8 @@ func generate(t *testing.T) string {
 		names = append(names, g.name(reflect.TypeOf(event)))
 		kinds = append(kinds, fmt.Sprintf("%q", trace.KindOf(event)))
 	}
-	fmt.Fprintf(&g.out, "\nexport type TraceEvent = %s;\n", strings.Join(names, " | "))
-	fmt.Fprintf(&g.out, "\nexport const eventKinds = [%s];\n", strings.Join(kinds, ", "))
+	fmt.Fprintf(&g.out, "\nexport type TraceEvent =\n  %s;\n", strings.Join(names, " | "))
+	fmt.Fprintf(&g.out, "\nexport const eventKinds = [\n  %s,\n];\n", strings.Join(kinds, ",\n  "))
 	for _, root := range []any{Request{}, Reply{}, Catalog{}} {
 		g.name(reflect.TypeOf(root))
 	}

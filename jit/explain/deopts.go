@@ -49,7 +49,7 @@ func (r *run) unloaded() (findings []Finding) {
 		name, _, _ := strings.Cut(d.Expected, " never ")
 		f := newFinding(Unloaded, d.Place, "the code of %s was thrown away because the global %s had no value when it was compiled", c.name(), name)
 		f.causeAt(c.Place, "%s was compiled while %s was nil, so its use became a trap; defining it later invalidates nothing", c.name(), name)
-		f.cause("the code lived for %s, until it reached the trap; by then %s was %s", duration(d.AtNS-c.compile.AtNS), name, value)
+		f.cause("the code lived for %s, until it reached the trap; by then the global held %s", duration(d.AtNS-c.compile.AtNS), value)
 		if !slices.ContainsFunc(eventsOf[*trace.Feedback](r), func(e *trace.Feedback) bool {
 			return c.compile.Seq < e.Seq && e.Seq < d.Seq && (e.FnID == c.FnID || e.FnID == d.FnID)
 		}) {

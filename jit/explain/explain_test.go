@@ -25,6 +25,11 @@ func TestMegamorphic(t *testing.T) {
 		curedByItsOptions().
 		curedBy("a call of its own", "n = steps[i % 5 + 1](n)", "if i % 5 == 0 then n = steps[1](n) else n = steps[i % 5 + 1](n) end")
 
+	inline(t, `local objects, sum = {}, 0
+		for i = 1, 6 do objects[i] = setmetatable({}, {__index = {area = function() return i end}}) end
+		for i = 1, 6000 do sum = sum + objects[i % 6 + 1]:area() end
+		print(sum)`).run().finds(explain.Megamorphic, "method look-up", "t.lua:2: first made", "which metatable").curedByItsOptions()
+
 	// The same site is not worth a word beside other work, or if it never gets hot.
 	load(t, "shapes").edit("print(sum)", "for i = 1, 3000000 do sum = sum + 1 end print(sum)").execute().healthy()
 	load(t, "shapes").edit("6000", "300").run().healthy()
@@ -64,6 +69,10 @@ func TestStuckInTier(t *testing.T) {
 	p.with("osr=off").run().finds(explain.StuckInTier, "stayed in tier 0", "150000 loop iterations").curedByItsOptions()
 	p.with("tier2.loops=900000").run().finds(explain.StuckInTier, "stayed in tier 1", "tier2.loops=900000").curedByItsOptions()
 	p.with("max-tier=1").run().finds(explain.StuckInTier, "--max-tier 2").with("max-tier=2").run().healthy()
+
+	p.edit("--[[goto]]", "if skip then goto middle end").edit("print(count(150000, false))", "for i = 1, 21000 do count(2, i % 2 == 0) end print(count(9))").
+		run().finds(explain.StuckInTier, "irreducible").
+		curedBy("only at its top", "if skip then goto middle end", "if skip then i = 1 end")
 
 	body := strings.Repeat("x = x * 3 % 1001\n", 400)
 	inline(t, "local function big(x)\n"+body+"--[[cut]]\n"+body+"return x end local x = 1 for i = 1, 20000 do x = big(x) end print(x)").

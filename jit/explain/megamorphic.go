@@ -9,6 +9,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/moonglass/moonglass/jit/trace"
 )
@@ -95,6 +96,12 @@ func (r *run) describeSites(sites []genericSite) Finding {
 		} else {
 			f.cause("not from Lua source: %s", names)
 		}
+	}
+	if fields := groupBy(s.Cases, func(c trace.Case) (string, bool) {
+		_, fields, _ := strings.Cut(c.Name, " ")
+		return fields, true
+	}); !s.isCall() && len(fields) < len(s.Cases) {
+		f.cause("shapes that read alike differ in which metatable they have, in fields not shown, or in the room that their constructor left")
 	}
 	f.cause("that is more than ic.width=%d, so the site stopped listing them; there may be others", width)
 	if others := where(sites, func(o genericSite) bool { return o.Chunk != s.Chunk || o.Line != s.Line }); len(others) > 0 {

@@ -216,9 +216,21 @@ export interface Exits {
   count: number;
 }
 
-export type TraceEvent = Feedback | Compile | Inline | OSR | Deopt | Invalidate | Bailout | Offload | Profile | Exits;
+export type TraceEvent =
+  Feedback | Compile | Inline | OSR | Deopt | Invalidate | Bailout | Offload | Profile | Exits;
 
-export const eventKinds = ["feedback", "compile", "inline", "osr", "deopt", "invalidate", "bailout", "offload", "profile", "exits"];
+export const eventKinds = [
+  "feedback",
+  "compile",
+  "inline",
+  "osr",
+  "deopt",
+  "invalidate",
+  "bailout",
+  "offload",
+  "profile",
+  "exits",
+];
 
 export interface Run {
   source: string;

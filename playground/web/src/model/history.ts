@@ -62,7 +62,7 @@ export function summarize(events: TraceEvent[]): History {
   events.forEach((event, index) => {
     const moment = index + 1;
     if (event.kind === "compile") codes.set(event.code, { compile: event, from: moment, until: Infinity });
-    const code = "code" in event ? codes.get(event.code) : undefined;
+    const code = "code" in event ? codes.get(event.code ?? 0) : undefined;
     // A guard in an inlined callee names the callee, but it is the caller's code that fails.
     const lane = laneOf(code?.compile ?? event, moment);
     lane.moments.push(moment);

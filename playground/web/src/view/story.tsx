@@ -117,7 +117,7 @@ function EventStory({ store, run, event }: { store: Store; run: Run; event: Trac
         <span>
           Event {number(store.moment.value)}: {event.kind}
         </span>
-        {"code" in event && history.codes.has(event.code) && (
+        {"code" in event && history.codes.has(event.code ?? 0) && (
           <button type="button" class="link" onClick={() => (store.pane.value = "Code")}>
             See the code
           </button>
