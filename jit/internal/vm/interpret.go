@@ -148,12 +148,10 @@ func (t *Thread) interpret() {
 				goto reload
 			}
 		case bytecode.Len:
-			if b := mem.Load(rk(base, k, in.B)); !in.SeenB.Has(b.Tag) {
-				break
-			} else if b.IsString() {
+			if b := mem.Load(rk(base, k, in.B)); (in.SeenB & heap.Strings).Has(b.Tag) {
 				mem.Store(a, heap.Int(int64(mem.U32(b.Ref()+heap.StringLength))))
 				goto next
-			} else if b.Tag == heap.TagTable && !mem.Hooked(b.Ref()) && mem.PlainList(b.Ref()) {
+			} else if b.Tag == heap.TagTable && in.SeenB.Has(b.Tag) && !mem.Hooked(b.Ref()) && mem.PlainList(b.Ref()) {
 				mem.Store(a, heap.Int(int64(mem.U32(b.Ref()+heap.TableLength))))
 				goto next
 			}

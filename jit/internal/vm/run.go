@@ -117,6 +117,9 @@ func (t *Thread) countCall(fn *Function) {
 	t.SetU32(fn.Ref+heap.FunctionCalls, uint32(left))
 	if left == Never && t.Tiers != nil {
 		t.Tiers.HotFunction(fn)
+		if fn.Best != nil && fn.Best.Tier == 1 { // which is about to count this call again
+			t.SetU32(fn.Ref+heap.FunctionCalls, min(t.U32(fn.Ref+heap.FunctionCalls)+1, Never))
+		}
 	}
 }
 
