@@ -1,5 +1,7 @@
 package heap
 
+import "github.com/moonglass/moonglass/jit/internal/number"
+
 // Host is the Go half of an object: a function's bytecode, a Go function, a
 // coroutine's frames, a userdata's contents. It lives as long as the heap half.
 type Host interface {
@@ -84,7 +86,7 @@ func (m Memory) Equal(a, b Value) bool {
 // Normalize turns a float with an integer's value into that integer, as table keys need.
 func Normalize(key Value) Value {
 	if key.Tag == TagFloat {
-		if i, ok := FloatToInt(key.Float()); ok {
+		if i, ok := number.FloatToInt(key.Float()); ok {
 			return Int(i)
 		}
 	}

@@ -139,11 +139,3 @@ func (v Value) IsString() bool { return Strings.Has(v.Tag) }
 
 // IsFunction reports whether v is a Lua or a Go function.
 func (v Value) IsFunction() bool { return Functions.Has(v.Tag) }
-
-// FloatToInt returns the integer equal to f, if there is one.
-func FloatToInt(f float64) (int64, bool) {
-	if f >= -(1<<63) && f < 1<<63 && f == math.Floor(f) {
-		return int64(f), true
-	}
-	return 0, false
-}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/number"
 	"github.com/moonglass/moonglass/jit/ir"
 )
 
@@ -141,7 +142,7 @@ func evaluateFloat(op ir.Op, x, y float64) (int64, bool) {
 		return int64(math.Float64bits(x)), true
 	case ir.FloatToInt:
 		// Out of range, each processor has its own answer.
-		return heap.FloatToInt(math.Trunc(x))
+		return number.FloatToInt(math.Trunc(x))
 	}
 	return 0, false
 }

@@ -8,6 +8,7 @@ package syntax
 
 import (
 	"math"
+	"slices"
 
 	"github.com/moonglass/moonglass/jit/internal/number"
 )
@@ -74,75 +75,24 @@ func combine(span Span, operator token, left, right Expr) Expr {
 func fold(operator string, a, b any) any {
 	x, xOK := toFloat(a)
 	y, yOK := toFloat(b)
-	if !xOK || !yOK {
+	index := slices.Index([]string{"+", "-", "*", "%", "^", "/", "//", "&", "|", "~", "<<", ">>"}, operator)
+	op := number.Operator(index)
+	if !xOK || !yOK || index < 0 || y == 0 && (op == number.Div || op == number.IDiv || op == number.Mod) {
 		return nil
 	}
 	i, iOK := a.(int64)
 	j, jOK := b.(int64)
-	switch operator {
-	case "&", "|", "~", "<<", ">>":
+	if op.IsBitwise() {
 		i, iOK = toInteger(a)
 		j, jOK = toInteger(b)
-	case "/", "//", "%":
-		if y == 0 {
-			return nil
-		}
 	}
-	if iOK && jOK {
-		if n, ok := foldIntegers(operator, i, j); ok {
-			return n
-		}
+	if iOK && jOK && op.KeepsIntegers() {
+		return op.Ints(i, j)
 	}
-	if f, ok := foldFloats(operator, x, y); ok && f != 0 && !math.IsNaN(f) {
+	if f := op.Floats(x, y); !op.IsBitwise() && f != 0 && !math.IsNaN(f) {
 		return f
 	}
 	return nil
-}
-
-func foldIntegers(operator string, a, b int64) (int64, bool) {
-	switch operator {
-	case "+":
-		return a + b, true
-	case "-":
-		return a - b, true
-	case "*":
-		return a * b, true
-	case "//":
-		return number.FloorDiv(a, b), true
-	case "%":
-		return number.FloorMod(a, b), true
-	case "&":
-		return a & b, true
-	case "|":
-		return a | b, true
-	case "~":
-		return a ^ b, true
-	case "<<":
-		return number.ShiftLeft(a, b), true
-	case ">>":
-		return number.ShiftLeft(a, -b), true
-	}
-	return 0, false
-}
-
-func foldFloats(operator string, a, b float64) (float64, bool) {
-	switch operator {
-	case "+":
-		return a + b, true
-	case "-":
-		return a - b, true
-	case "*":
-		return a * b, true
-	case "/":
-		return a / b, true
-	case "//":
-		return math.Floor(a / b), true
-	case "%":
-		return number.FloatMod(a, b), true
-	case "^":
-		return number.Pow(a, b), true
-	}
-	return 0, false
 }
 
 func toFloat(value any) (float64, bool) {
@@ -155,7 +105,7 @@ func toFloat(value any) (float64, bool) {
 
 func toInteger(value any) (int64, bool) {
 	if f, ok := value.(float64); ok {
-		return int64(f), f == math.Floor(f) && -(1<<63) <= f && f < 1<<63
+		return number.FloatToInt(f)
 	}
 	i, ok := value.(int64)
 	return i, ok

@@ -5,6 +5,7 @@ import (
 
 	"github.com/moonglass/moonglass/jit/internal/bytecode"
 	"github.com/moonglass/moonglass/jit/internal/heap"
+	"github.com/moonglass/moonglass/jit/internal/number"
 )
 
 // forPrep starts the numeric for whose registers begin at a, and reports whether
@@ -58,7 +59,7 @@ func integerLimit(limit Value, step int64) (int64, bool) {
 	if step < 0 {
 		f = math.Ceil(limit.Float())
 	}
-	if i, ok := heap.FloatToInt(f); ok {
+	if i, ok := number.FloatToInt(f); ok {
 		return i, true
 	} else if f > 0 {
 		return math.MaxInt64, step > 0

@@ -49,8 +49,10 @@ func MetamethodOf(op bytecode.Op) (heap.Name, bool) {
 
 // IsBitwise reports whether op works on integers only.
 func IsBitwise(op bytecode.Op) bool {
-	return op >= bytecode.BAnd && op <= bytecode.Shr || op == bytecode.BNot
+	return op >= bytecode.Add && op <= bytecode.BNot && operator(op).IsBitwise()
 }
+
+func operator(op bytecode.Op) number.Operator { return number.Operator(op - bytecode.Add) }
 
 // binaryMeta looks for op's metamethod in either operand.
 func (t *Thread) binaryMeta(op bytecode.Op, a, b Value) (outcome, bool) {
@@ -69,10 +71,10 @@ func (t *Thread) arith(op bytecode.Op, a, b Value, operandA, operandB int32) out
 		x, y = heap.Normalize(a), heap.Normalize(b)
 	}
 	switch {
-	case x.Tag == heap.TagInt && y.Tag == heap.TagInt && op != bytecode.Div && op != bytecode.Pow:
+	case x.Tag == heap.TagInt && y.Tag == heap.TagInt && operator(op).KeepsIntegers():
 		return outcome{value: heap.Int(t.intArith(op, x.Int(), y.Int()))}
 	case a.IsNumber() && b.IsNumber() && !IsBitwise(op):
-		return outcome{value: heap.Float(floatArith(op, AsFloat(a), AsFloat(b)))}
+		return outcome{value: heap.Float(operator(op).Floats(AsFloat(a), AsFloat(b)))}
 	}
 	o, ok := t.binaryMeta(op, a, b)
 	if ok {
@@ -95,57 +97,12 @@ func (t *Thread) arith(op bytecode.Op, a, b Value, operandA, operandB int32) out
 }
 
 func (t *Thread) intArith(op bytecode.Op, a, b int64) int64 {
-	switch op {
-	case bytecode.Add:
-		return a + b
-	case bytecode.Sub:
-		return a - b
-	case bytecode.Mul:
-		return a * b
-	case bytecode.Mod:
-		if b == 0 {
-			t.runtimeError("attempt to perform 'n%%0'")
-		}
-		return number.FloorMod(a, b)
-	case bytecode.IDiv:
-		if b == 0 {
-			t.runtimeError("attempt to divide by zero")
-		}
-		return number.FloorDiv(a, b)
-	case bytecode.BAnd:
-		return a & b
-	case bytecode.BOr:
-		return a | b
-	case bytecode.BXor:
-		return a ^ b
-	case bytecode.Shl:
-		return number.ShiftLeft(a, b)
-	case bytecode.Shr:
-		return number.ShiftLeft(a, -b)
-	case bytecode.Neg:
-		return -a
+	if b == 0 && op == bytecode.Mod {
+		t.runtimeError("attempt to perform 'n%%0'")
+	} else if b == 0 && op == bytecode.IDiv {
+		t.runtimeError("attempt to divide by zero")
 	}
-	return ^a
-}
-
-func floatArith(op bytecode.Op, a, b float64) float64 {
-	switch op {
-	case bytecode.Add:
-		return a + b
-	case bytecode.Sub:
-		return a - b
-	case bytecode.Mul:
-		return a * b
-	case bytecode.Mod:
-		return number.FloatMod(a, b)
-	case bytecode.Pow:
-		return number.Pow(a, b)
-	case bytecode.Div:
-		return a / b
-	case bytecode.IDiv:
-		return math.Floor(a / b)
-	}
-	return -a
+	return operator(op).Ints(a, b)
 }
 
 func (t *Thread) equal(a, b Value) outcome {
