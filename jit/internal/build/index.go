@@ -147,7 +147,11 @@ func (b *builder) rawSet(table, key, v *value, subject int32) {
 		clobbers |= ir.Shapes | ir.Fields
 	}
 	stored := b.helper(vm.HelperSet, clobbers, b.packTags(table, key, v), key.bits, v.bits)
-	b.require(b.narrow(stored), why{trace.ReasonValue, subject, "to take an ordinary store"})
+	// This is not a guard, which could be made to fail after the store had happened.
+	b.either(b.narrow(stored), func() {}, func() {
+		b.rarely()
+		b.fail(why{trace.ReasonValue, subject, "to take an ordinary store"})
+	})
 	if key.tags.Has(heap.TagString) {
 		b.withShape(table, nil)
 	}
