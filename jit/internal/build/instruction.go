@@ -117,8 +117,9 @@ func (b *builder) operator(in bytecode.Instr) {
 	}
 }
 
+// unreached ends a path that has never run.
 func (b *builder) unreached() {
-	b.deopt(why{trace.ReasonUnreached, SubjectNone, "this never to run"})
+	b.fail(why{trace.ReasonUnreached, SubjectNone, "this never to run"})
 }
 
 // close leaves the scope of a to-be-closed variable, which in a generic for is nearly always nil.

@@ -86,7 +86,7 @@ func (b *builder) try(c cases) {
 	}
 	b.miss = outer
 	if len(c) == 0 {
-		b.fail(why{trace.ReasonUnreached, SubjectNone, "this never to run"})
+		b.unreached()
 	}
 	b.bind(&done)
 }

@@ -9,11 +9,6 @@ type Host interface {
 	Trace(h *Heap)
 }
 
-// Releaser is a Host that wants to know when it has been collected.
-type Releaser interface {
-	Release()
-}
-
 type handle struct {
 	ref  Ref
 	host Host
@@ -47,9 +42,6 @@ func (h *Heap) sweepHandles() {
 		case h.Marked(entry.ref):
 			h.external += hostCost
 		default:
-			if r, ok := entry.host.(Releaser); ok {
-				r.Release()
-			}
 			h.handles[id] = handle{}
 			h.freeHandles = append(h.freeHandles, uint32(id))
 		}
